@@ -1,0 +1,1 @@
+//! Static rules over the workflow model, one file a rule.

@@ -1,0 +1,3 @@
+//! Reads git, files, URLs and GitHub into plain facts, one file a source.
+
+pub mod workflows;

@@ -1,0 +1,5 @@
+//! One report model, and one thin renderer a format.
+
+mod model;
+
+pub use model::*;

@@ -1,0 +1,113 @@
+//! How often a job is due, and so when its silence becomes an alarm.
+
+use chrono::TimeDelta;
+
+use super::{Cron, Time, after};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Named {
+    pub name: &'static str,
+    /// The longest gap between two runs that are on time.
+    period: TimeDelta,
+    /// How long after the last change an output is stale.
+    allowance: TimeDelta,
+}
+
+impl Named {
+    pub const ALL: [Named; 6] = [
+        Named::new("hourly", 1, 18),
+        Named::new("daily", 24, 2 * 24),
+        Named::new("weekly", 7 * 24, 10 * 24),
+        Named::new("monthly", 31 * 24, 40 * 24),
+        Named::new("quarterly", 92 * 24, 105 * 24),
+        Named::new("yearly", 366 * 24, 380 * 24),
+    ];
+
+    const fn new(name: &'static str, period_hours: i64, allowance_hours: i64) -> Named {
+        Named {
+            name,
+            period: TimeDelta::hours(period_hours),
+            allowance: TimeDelta::hours(allowance_hours),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Cadence {
+    Named(Named),
+    Crons { crons: Vec<Cron>, median_gap: TimeDelta },
+}
+
+/// 2024-01-01. Gaps are sampled from a fixed day, so that grace does not drift with the clock.
+const SAMPLE_START: TimeDelta = TimeDelta::days(19_723);
+const SAMPLED_TICKS: usize = 29;
+
+impl Cadence {
+    /// `None` when there is no cron.
+    pub fn of_crons(crons: Vec<Cron>) -> Option<Cadence> {
+        let first = next_tick(&crons, after(Time::UNIX_EPOCH, SAMPLE_START));
+        let ticks = std::iter::successors(first, |tick| next_tick(&crons, *tick));
+        let ticks: Vec<Time> = ticks.take(SAMPLED_TICKS).collect();
+        let pairs = ticks.iter().zip(ticks.iter().skip(1));
+        let mut gaps: Vec<TimeDelta> = pairs.map(|(earlier, later)| *later - *earlier).collect();
+        gaps.sort();
+        let median_gap = *gaps.get(gaps.len() / 2)?;
+        Some(Cadence::Crons { crons, median_gap })
+    }
+
+    /// The usual time between two runs.
+    pub fn period(&self) -> TimeDelta {
+        match self {
+            Cadence::Named(named) => named.period,
+            Cadence::Crons { median_gap, .. } => *median_gap,
+        }
+    }
+
+    /// Generous, because GitHub starts schedules up to 17 hours late.
+    fn default_grace(&self) -> TimeDelta {
+        match self {
+            Cadence::Named(named) => named.allowance - named.period,
+            Cadence::Crons { median_gap, .. } => match median_gap.num_days() {
+                ..1 => TimeDelta::hours(18),
+                1..7 => TimeDelta::hours(24),
+                7..28 => TimeDelta::days(3),
+                28.. => TimeDelta::days(9),
+            },
+        }
+    }
+
+    /// When the run after one at `time` is due.
+    pub fn next_due(&self, time: Time) -> Time {
+        match self {
+            Cadence::Named(named) => after(time, named.period),
+            Cadence::Crons { crons, .. } => next_tick(crons, time).unwrap_or(time),
+        }
+    }
+
+    /// The last moment at which something that happened at `last` still counts as fresh.
+    pub fn deadline(&self, last: Time, grace: Option<TimeDelta>) -> Time {
+        after(self.next_due(last), grace.unwrap_or_else(|| self.default_grace()))
+    }
+
+    /// A word for a sentence: `weekly`, `every 6 hours`.
+    pub fn describe(&self) -> String {
+        let gap = match self {
+            Cadence::Named(named) => return named.name.to_owned(),
+            Cadence::Crons { median_gap, .. } => *median_gap,
+        };
+        let name = match (gap.num_days(), gap.num_minutes()) {
+            (_, 60) => "hourly",
+            (1, 1440) => "daily",
+            (7, _) => "weekly",
+            (28..=31, _) => "monthly",
+            (89..=92, _) => "quarterly",
+            (365..=366, _) => "yearly",
+            _ => return format!("every {}", crate::text::words::span(gap)),
+        };
+        name.to_owned()
+    }
+}
+
+fn next_tick(crons: &[Cron], time: Time) -> Option<Time> {
+    crons.iter().filter_map(|cron| cron.next_after(time)).min()
+}

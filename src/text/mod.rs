@@ -1,0 +1,9 @@
+//! Text as it arrives from people and servers, and as it is safely shown again.
+
+mod decode;
+pub mod escape;
+mod place;
+pub mod words;
+
+pub use decode::decode;
+pub use place::Place;

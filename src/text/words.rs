@@ -1,0 +1,39 @@
+//! Small pieces of English that many messages share.
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+/// `1 run`, `5 runs`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
+}
+
+/// A length of time, rounded down to the unit that a person would use.
+pub fn span(length: TimeDelta) -> String {
+    let (number, unit) = match length.num_minutes().max(0) {
+        minutes @ ..120 => (minutes, "minute"),
+        minutes @ ..2880 => (minutes / 60, "hour"),
+        minutes => (minutes / 1440, "day"),
+    };
+    count(usize::try_from(number).unwrap_or(usize::MAX), unit)
+}
+
+pub fn day(time: DateTime<Utc>) -> String {
+    time.format("%Y-%m-%d").to_string()
+}
+
+pub fn minute(time: DateTime<Utc>) -> String {
+    time.format("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// The known word that `typed` most likely meant.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(200).collect();
+    let allowed = (typed.len() / 3).max(1);
+    let distances = known.into_iter().map(|word| {
+        let distance = strsim::damerau_levenshtein(&typed, &word.to_lowercase());
+        (distance, word)
+    });
+    let closest = distances.min().filter(|(distance, _)| *distance <= allowed);
+    closest.map(|(_, word)| word)
+}

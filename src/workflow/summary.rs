@@ -1,0 +1,173 @@
+//! What the rest of freshdog needs to know about a workflow.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::schedule::Cron;
+use crate::text::Place;
+
+/// Everything here covers only what a `schedule` event reaches or may reach.
+#[derive(Debug, Clone, Default)]
+pub struct Summary {
+    /// The crons that parse.
+    pub crons: Vec<Cron>,
+    /// The `schedule` key, if there is one.
+    pub scheduled_at: Option<Place>,
+    /// One for each name and environment. Never `GITHUB_TOKEN`.
+    pub credentials: Vec<Credential>,
+    pub operations: Vec<Operation>,
+    pub jobs: Vec<ReachedJob>,
+    pub deliveries: Vec<Delivery>,
+    /// Steps that run `freshdog check` or `fleet`, as a command or as the Action.
+    pub watchdog_steps: Vec<StepRef>,
+    /// It runs the watchdog and does no other work.
+    pub is_watchdog: bool,
+    /// A sentence for each piece of code that could not be followed.
+    pub not_followed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CredentialKind {
+    Secret,
+    Variable,
+}
+
+#[derive(Debug, Clone)]
+pub struct Credential {
+    pub kind: CredentialKind,
+    /// In upper case, as the repository stores it.
+    pub name: String,
+    pub at: Place,
+    pub environment: Option<Environment>,
+    /// False when it has a fallback, or only a side step uses it.
+    pub required: bool,
+    /// Others of which any one will do, as in `secrets.A || secrets.B`.
+    pub alternatives: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Environment {
+    Named(String),
+    Computed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    None,
+    Read,
+    Write,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Level::None => "none",
+            Level::Read => "read",
+            Level::Write => "write",
+        })
+    }
+}
+
+/// What a job's default token may do.
+#[derive(Debug, Clone)]
+pub enum Grant {
+    /// No `permissions:` block applies, so a repository setting decides.
+    RepositoryDefault,
+    /// `others` is the level of every scope not listed: `None`, but for `read-all` and `write-all`.
+    Block { scopes: BTreeMap<String, Level>, others: Level, at: Place },
+}
+
+impl Grant {
+    /// `None` when the file alone does not say.
+    pub fn level(&self, scope: &str) -> Option<Level> {
+        match self {
+            Grant::RepositoryDefault => None,
+            Grant::Block { scopes, others, .. } => Some(*scopes.get(scope).unwrap_or(others)),
+        }
+    }
+}
+
+/// Something a step does to GitHub with the default token. One with another token is not listed.
+#[derive(Debug, Clone)]
+pub struct Operation {
+    /// For a sentence: `git push`, `gh pr create`, `actions/deploy-pages`.
+    pub what: String,
+    pub effect: Effect,
+    pub needs: Vec<(String, Level)>,
+    pub grant: Grant,
+    pub at: Place,
+    pub step: StepRef,
+    /// False for a side step, or where the token or the need is not certain.
+    pub required: bool,
+    /// The step's success proves that GitHub allowed it: no swallowed error, and no branch or
+    /// early exit in the step that leaves it out.
+    pub proven_by_success: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Effect {
+    Push(Branch),
+    OpenPullRequest,
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Branch {
+    Default,
+    Named(String),
+    Unknown,
+}
+
+/// A job or step name as a run shows it. `*` stands for a part that only the run knows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ShownName(pub String);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StepRef {
+    pub job: ShownName,
+    /// For a step inside a composite action, the step that calls the action.
+    pub step: ShownName,
+}
+
+#[derive(Debug, Clone)]
+pub struct ReachedJob {
+    pub name: ShownName,
+    pub at: Place,
+    pub grant: Grant,
+    /// Every healthy scheduled run does this job. False for a side job, a preflight, and one
+    /// that waits for a change or for one cron among several.
+    pub expected: bool,
+    /// A run in which this job was skipped can still have done work only if another such job ran.
+    pub does_work: bool,
+    /// The main steps that every healthy run of the job does.
+    pub expected_steps: Vec<ShownName>,
+}
+
+/// Where a step puts its result.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Delivery {
+    /// `paths` are pathspecs from the repository's root; none means everything that changed.
+    /// In all of these, `*` stands for a part that only the run knows.
+    Commit {
+        paths: Vec<String>,
+        branch: Branch,
+        messages: Vec<String>,
+    },
+    PullRequest {
+        head: Option<String>,
+        paths: Vec<String>,
+    },
+    Release {
+        tag: Option<String>,
+    },
+    Artifact {
+        name: String,
+    },
+    Issue {
+        label: Option<String>,
+    },
+    /// A site is deployed.
+    Deployment {
+        step: StepRef,
+    },
+}
