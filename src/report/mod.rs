@@ -1,5 +1,48 @@
 //! One report model, and one thin renderer a format.
 
+pub mod github;
+pub mod markdown;
 mod model;
+mod outline;
+mod text;
+mod verdict;
 
 pub use model::*;
+pub use outline::Block;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal
+    Text,
+    /// For programs
+    Json,
+    /// For an issue, a comment or a summary
+    Markdown,
+    /// Text with annotations, a step summary and step outputs
+    Github,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Only what needs attention.
+    Quiet,
+    Normal,
+    /// Passing checks too.
+    Verbose,
+}
+
+/// Text carries ANSI styles, which the writer strips where they are not wanted.
+pub fn render(report: &Report, format: Format, detail: Detail) -> String {
+    match format {
+        Format::Text => text::render(report, detail),
+        Format::Json => json(report),
+        Format::Markdown => markdown::render(report),
+        Format::Github => text::render(report, detail) + &github::annotations(report),
+    }
+}
+
+/// Pretty JSON that is also safe to print in an Actions log.
+pub fn json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    json.replace("##[", "#\\u0023[") + "\n"
+}

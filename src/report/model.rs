@@ -194,11 +194,17 @@ pub struct Report {
     pub version: u32,
     pub now: Time,
     pub verdict: Verdict,
+    /// Warnings fail the verdict.
+    #[serde(default)]
+    pub strict: bool,
     pub jobs: Vec<JobReport>,
     pub checks: Vec<Check>,
     /// What was left out or could not be followed.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// The open issues that tell of these findings.
+    #[serde(default)]
+    pub issues: Vec<String>,
     /// The text of files that checks point into, for formats that quote a line.
     #[serde(skip)]
     pub sources: BTreeMap<String, String>,

@@ -1,5 +1,9 @@
 //! Keeps text from a repository or a server inert wherever it is shown.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// One line that neither a terminal nor the Actions runner will obey.
 pub fn terminal(text: &str) -> String {
     let visible: String = text
@@ -82,4 +86,20 @@ pub fn command_message(text: &str) -> String {
 /// A property of a workflow command, such as `file` or `title`.
 pub fn command_property(text: &str) -> String {
     command_message(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// Stars out what may be a secret in a quoted source: a URL's credentials and query, and anything
+/// shaped like a GitHub token. Every byte keeps its offset.
+pub fn mask_secrets(text: &str) -> String {
+    static SECRETS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let url = r#"://(?:([^\s/"']*)@)?[^\s"'?]*(?:\?([^\s"']*))?"#;
+        Regex::new(&format!(r"{url}|\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{{16,}})")).ok()
+    });
+    let mut masked = text.to_owned();
+    for found in SECRETS.iter().flat_map(|secrets| secrets.captures_iter(text)) {
+        for secret in found.iter().skip(1).flatten() {
+            masked.replace_range(secret.range(), &"*".repeat(secret.len()));
+        }
+    }
+    masked
 }

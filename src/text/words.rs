@@ -37,3 +37,16 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let closest = distances.min().filter(|(distance, _)| *distance <= allowed);
     closest.map(|(_, word)| word)
 }
+
+/// Markdown of at most `limit` bytes. It ends before a list item or heading, so that no code
+/// block is left open, and says that it was cut.
+pub fn cut(markdown: &str, limit: usize) -> String {
+    const NOTICE: &str = "\n\n… and more, which did not fit here. The JSON report has it all.\n";
+    if markdown.len() <= limit {
+        return markdown.to_owned();
+    }
+    let room = markdown.floor_char_boundary(limit.saturating_sub(NOTICE.len()));
+    let kept = markdown.get(..room).unwrap_or_default();
+    let end = ["\n- ", "\n#", "\n|"].iter().filter_map(|start| kept.rfind(start)).max();
+    kept.get(..end.unwrap_or(0)).unwrap_or_default().to_owned() + NOTICE
+}
