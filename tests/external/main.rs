@@ -1,0 +1,4 @@
+//! Checks against tools that were written elsewhere. `.ci/run` installs those and runs these tests.
+
+#[path = "../support/mod.rs"]
+mod support;
