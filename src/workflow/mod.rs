@@ -1,5 +1,92 @@
 //! Workflow YAML to a model of what a `schedule` event reaches and needs.
+//!
+//! `syntax` reads the file, `run` and `shell` follow a run of it with true, false and unknown, and
+//! the other modules draw facts from what was followed.
 
+pub mod absence;
+pub mod acts;
+mod credentials;
+mod deliveries;
+pub mod git;
+pub mod names;
+pub mod needs;
+pub mod paths;
+mod purpose;
+pub mod role;
+pub mod run;
+pub mod shell;
+pub mod summarise;
 mod summary;
+pub mod syntax;
+pub mod value;
+mod watchdog;
+pub mod work;
+
+use std::sync::Arc;
 
 pub use summary::*;
+
+use crate::text::Place;
+
+/// The other files of a workflow's repository, for local reusable workflows and actions.
+pub trait Files {
+    fn read(&self, path_from_root: &str) -> Option<Vec<u8>>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Workflow {
+    pub path: String,
+    pub name: Option<String>,
+    pub summary: Summary,
+    /// Set when the file could not be read as a workflow at all.
+    pub invalid: Option<Invalid>,
+    pub skips: Vec<absence::Skip>,
+    pub file: Arc<syntax::File>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Invalid {
+    pub at: Place,
+    /// Why, as the end of a sentence.
+    pub message: String,
+}
+
+impl Workflow {
+    /// A workflow without a schedule is only parsed: its summary is empty.
+    pub fn read(path: &str, bytes: &[u8], files: &dyn Files) -> Workflow {
+        let file = match syntax::load(path, bytes, files) {
+            Ok(file) => file,
+            Err(invalid) => return Workflow::refused(path, invalid),
+        };
+        let (mut summary, mut skips) = (Summary::default(), Vec::new());
+        if file.trigger("schedule").is_some() {
+            let healthy = run::follow(&file, &run::Scenario::default());
+            summary = summarise::summarise(&file, &healthy);
+            (summary.credentials, skips) = credentials::find(&file, &healthy);
+        }
+        let name = file.name.as_ref().map(|name| name.value.clone());
+        Workflow {
+            path: path.to_owned(),
+            name,
+            summary,
+            invalid: None,
+            skips,
+            file: Arc::new(file),
+        }
+    }
+
+    pub fn refused(path: &str, invalid: Invalid) -> Workflow {
+        Workflow {
+            path: path.to_owned(),
+            name: None,
+            summary: Summary::default(),
+            invalid: Some(invalid),
+            skips: Vec::new(),
+            file: Arc::default(),
+        }
+    }
+
+    pub fn is_scheduled(&self) -> bool {
+        self.summary.scheduled_at.is_some()
+    }
+}

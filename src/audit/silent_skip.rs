@@ -1,0 +1,38 @@
+//! A missing secret ends the run green without its main work.
+
+use super::Finding;
+use crate::report::{Check, Status};
+use crate::rule::Rule;
+use crate::workflow::Workflow;
+use crate::workflow::absence::{How, Skip};
+
+pub fn check(workflow: &Workflow) -> Vec<Finding> {
+    workflow.skips.iter().filter_map(finding).collect()
+}
+
+fn finding(skip: &Skip) -> Option<Finding> {
+    let Skip { secrets, guard, how, lost, proven } = skip;
+    let name = secrets.first()?;
+    let when = match secrets.len() {
+        1 => format!("when {name} is missing"),
+        _ => format!("when none of {} is set", secrets.join(", ")),
+    };
+    let message = match how {
+        How::Exit if *proven => format!("{guard} exits 0 {when}"),
+        _ if *proven => format!("{guard} skips {lost} {when}, and the run stays green"),
+        _ => format!("{guard} skips {lost} {when}, and the run may stay green"),
+    };
+    let fail = format!("echo \"::error::{} is not set\"; exit 1", secrets.join(" or "));
+    let fix = match how {
+        How::Exit | How::Branch => format!("fail there instead: `{fail}`"),
+        How::Condition => {
+            let all: Vec<String> = secrets.iter().map(|name| format!("secrets.{name}")).collect();
+            let is_set = format!("${{{{ ({}) != '' }}}}", all.join(" || "))
+                .replace(&format!("(secrets.{name})"), &format!("secrets.{name}"));
+            format!("add a first step that runs `{is_set} || {{ {fail}; }}`")
+        }
+    };
+    let status = if *proven { Status::Broken } else { Status::Warning };
+    let check = Check::new(Rule::SilentSkip, status, name, message).at(guard).fix(fix);
+    Some(Finding { check, secrets: secrets.clone() })
+}

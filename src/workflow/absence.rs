@@ -1,0 +1,119 @@
+//! What a run does when a secret or variable is missing, found by following it both ways.
+
+use std::collections::HashSet;
+
+use super::run::{self, Scenario, Test, Trace};
+use super::syntax::File;
+use super::value::{Name, Truth};
+use super::work::{self, Piece};
+use super::{CredentialKind, purpose, role, watchdog};
+use crate::text::Place;
+
+/// A run that ends green without its main work.
+#[derive(Debug, Clone)]
+pub struct Skip {
+    /// The skip happens when all of these are missing.
+    pub secrets: Vec<String>,
+    pub guard: Place,
+    pub how: How,
+    /// The first piece of work that is lost, for a sentence.
+    pub lost: String,
+    /// False when something may still fail the run.
+    pub proven: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum How {
+    /// The script that holds the guard exits 0, and its own work is lost.
+    Exit,
+    /// A test in a script keeps work from running, there or later.
+    Branch,
+    /// An expression does.
+    Condition,
+}
+
+pub enum Effect {
+    Fails,
+    Skips(Skip),
+    /// The main work still runs.
+    Carries,
+}
+
+/// The run without `missing`, and how it differs from the healthy one.
+pub fn suppose<'a>(file: &'a File, healthy: &Trace<'a>, missing: &[Name]) -> (Trace<'a>, Effect) {
+    let without = run::follow(file, &Scenario { missing: missing.to_vec(), ..Scenario::default() });
+    let before: HashSet<_> = healthy.failures.iter().collect();
+    let new: Vec<_> = without.failures.iter().filter(|failure| !before.contains(failure)).collect();
+    let effect = if new.iter().any(|failure| failure.certain) {
+        Effect::Fails
+    } else {
+        skip(file, healthy, &without, missing, new.is_empty()).map_or(Effect::Carries, |skip| {
+            let is_proved = without.steps().any(|(_, step)| watchdog::runs(step, &["prove"]));
+            if is_proved { Effect::Fails } else { Effect::Skips(skip) }
+        })
+    };
+    (without, effect)
+}
+
+fn skip(
+    file: &File,
+    healthy: &Trace,
+    without: &Trace,
+    missing: &[Name],
+    proven: bool,
+) -> Option<Skip> {
+    if healthy.cut_short || without.cut_short {
+        return None;
+    }
+    let (before, after) = (work::pieces(healthy), work::pieces(without));
+    let lost = purpose::lost(file, &before, &after, missing)?;
+    let guards: Vec<&Test> =
+        without.tests.iter().filter(|test| turned(test, healthy, missing)).collect();
+    let guard = nearest(&guards, &lost)?;
+    let tested =
+        |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
+    let step = without.steps().map(|(_, step)| step).find(|step| *step.key == *guard.owner);
+    let script = step.filter(|run| {
+        run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text))
+    });
+    let how = match script {
+        Some(run)
+            if lost.step.is_some_and(|own| own.key == run.key) && !run.early_exits.is_empty() =>
+        {
+            How::Exit
+        }
+        Some(_) => How::Branch,
+        None => How::Condition,
+    };
+    let secrets = missing.iter().filter(tested).filter(|(kind, _)| *kind == CredentialKind::Secret);
+    Some(Skip {
+        secrets: secrets.map(|(_, name)| name.to_string()).collect(),
+        guard: guard.at.place(),
+        how,
+        lost: lost.describe(),
+        proven,
+    })
+}
+
+/// A test of a missing credential that does not come out as it does on the healthy run.
+fn turned(test: &Test, healthy: &Trace, missing: &[Name]) -> bool {
+    let is_same =
+        |old: &Test| old.at == test.at && old.truth == test.truth && old.origins == test.origins;
+    test.truth != Truth::Maybe
+        && test.origins.credentials().any(|name| missing.contains(name))
+        && !healthy.tests.iter().any(is_same)
+}
+
+/// The last guard before the lost work in its own step, or else the first one anywhere.
+fn nearest<'t, 'a>(guards: &[&'t Test<'a>], lost: &Piece) -> Option<&'t Test<'a>> {
+    let at = lost.spot();
+    let is_own = |test: &&&Test| lost.step.is_some_and(|step| *step.key == *test.owner);
+    let comes_before =
+        |test: &&&Test| !std::ptr::eq(test.at.text, at.text) || test.at.offset < at.offset;
+    guards.iter().filter(is_own).rfind(comes_before).or(guards.first()).copied()
+}
+
+/// Whether the name says that the run does its work without it.
+pub fn sounds_optional((_, name): &Name) -> bool {
+    role::is_side_name(name)
+}

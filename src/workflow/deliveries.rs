@@ -1,0 +1,157 @@
+//! Where a run puts its results.
+
+use super::acts::{self, Act};
+use super::git::{self, Checkouts};
+use super::needs::Kind;
+use super::run::JobRun;
+use super::value::{Truth, Value};
+use super::{Branch, Delivery, names, paths};
+
+/// What a job has staged and committed. No paths means everything.
+#[derive(Default, Clone)]
+struct Staged {
+    paths: Vec<String>,
+    everything: bool,
+    messages: Vec<String>,
+}
+
+impl Staged {
+    fn add(&mut self, checkouts: &Checkouts, directory: &str, path: &str) {
+        let root = checkouts.at(directory).map_or("", |checkout| &checkout.folder);
+        let full = Value::text(&paths::resolve(directory, path)).pattern();
+        match paths::inside(root, &full) {
+            _ if path.starts_with(':') => {}
+            Some("" | "*") | None => self.everything = true,
+            Some(path) if !self.paths.iter().any(|seen| seen == path) => {
+                self.paths.push(path.to_owned())
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn add_list(&mut self, checkouts: &Checkouts, directory: &str, list: Option<&Value>) {
+        let list = list.map_or(".", |list| &list.text);
+        let items = list.split(|c: char| c.is_whitespace() || c == ',');
+        let items = items.map(|item| item.trim_matches(['"', '\'', '[', ']']));
+        let mut paths = items.filter(|item| !item.is_empty() && !item.starts_with('-')).peekable();
+        self.everything |= paths.peek().is_none();
+        paths.for_each(|path| self.add(checkouts, directory, path));
+    }
+
+    fn follow(&mut self, git: &git::Command, checkouts: &Checkouts) {
+        if !matches!(git.verb, "add" | "commit") {
+            return;
+        }
+        let operands = git.operands();
+        operands.iter().for_each(|path| self.add(checkouts, &git.directory, &path.text));
+        self.everything |= git.stages_tracked() || (git.verb == "add" && operands.is_empty());
+        self.add_message(git.option(&["-m", "-am", "--message"]));
+    }
+
+    fn add_message(&mut self, message: Option<&Value>) {
+        let subject = message.and_then(|text| text.pattern().lines().next().map(str::to_owned));
+        self.messages.extend(subject.filter(|subject| !self.messages.contains(subject)));
+    }
+
+    fn paths(&self) -> Vec<String> {
+        if self.everything { Vec::new() } else { self.paths.clone() }
+    }
+}
+
+pub fn find(jobs: &[JobRun], acts: &[Act]) -> Vec<Delivery> {
+    let mut found = Vec::new();
+    for job in jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
+        let own = acts.iter().filter(|act| act.job.key == job.key && act.is_own);
+        let own: Vec<&Act> = own.filter(|act| !act.step.gate.on_failure).collect();
+        let opens_pull_request = own.iter().any(|act| act.kind == Kind::PullRequest);
+        let (mut staged, mut head) = (Staged::default(), None);
+        acts::walk(job, |step, call, checkouts| {
+            if let Some(git) = call.and_then(git::Command::of) {
+                staged.follow(&git, checkouts);
+            }
+            let here = step.step.spot(call.map_or(0, |call| call.offset));
+            let Some(act) = own.iter().find(|act| act.spot() == here) else { return };
+            let delivery = match &act.branch {
+                Some(branch)
+                    if opens_pull_request
+                        && *branch != Branch::Default
+                        && act.kind == Kind::Commit =>
+                {
+                    head = if let Branch::Named(name) = branch { Some(name.clone()) } else { None };
+                    None
+                }
+                _ => delivery(act, &mut staged, head.clone(), checkouts),
+            };
+            found.extend(delivery.filter(|delivery| !found.contains(delivery)));
+        });
+    }
+    found
+}
+
+fn delivery(
+    act: &Act,
+    staged: &mut Staged,
+    head: Option<String>,
+    checkouts: &Checkouts,
+) -> Option<Delivery> {
+    let input = |names: &[&str]| names.iter().find_map(|name| act.step.input(name));
+    let named = |options: &[&str], inputs: &[&str]| {
+        let value = act.call.map_or_else(|| input(inputs).cloned(), |call| call.option(options));
+        value.map(|value| value.pattern()).filter(|pattern| pattern != "*")
+    };
+    let folder = input(&["repository", "cwd", "path"]).map_or("", |folder| &folder.text);
+    let folder = &paths::resolve("", folder);
+    Some(match act.kind {
+        Kind::Commit => {
+            if act.call.is_none() && !act.what.ends_with("github-push-action") {
+                staged.add_list(checkouts, folder, input(&["file_pattern", "add", "files"]));
+                staged.add_message(input(&["commit_message", "message"]));
+            }
+            let messages = staged.messages.clone();
+            Delivery::Commit { paths: staged.paths(), branch: act.branch.clone()?, messages }
+        }
+        Kind::PagesBranch => {
+            let folder = named(&[], &["destination_dir", "target-folder"]);
+            let messages = named(&[], &["commit_message", "commit-message"]).into_iter().collect();
+            Delivery::Commit {
+                paths: folder.into_iter().collect(),
+                branch: act.branch.clone()?,
+                messages,
+            }
+        }
+        Kind::PullRequest => {
+            if act.call.is_none() && staged.messages.is_empty() {
+                staged.add_list(checkouts, folder, input(&["add-paths"]));
+            }
+            let usual = match act.what.to_lowercase().as_str() {
+                _ if input(&["branch"]).is_some() => None,
+                "peter-evans/create-pull-request" => Some("create-pull-request/patch".to_owned()),
+                "determinatesystems/update-flake-lock" => {
+                    Some("update_flake_lock_action".to_owned())
+                }
+                _ => head,
+            };
+            let head = named(&["--head", "-H"], &["branch", "source_branch"]).or(usual);
+            let suffix = if input(&["branch-suffix"]).is_some() { "-*" } else { "" };
+            Delivery::PullRequest { head: head.map(|head| head + suffix), paths: staged.paths() }
+        }
+        Kind::Release => {
+            let operand = act.call.and_then(|call| call.words.get(3)).map(Value::pattern);
+            let operand = operand.filter(|tag| !tag.starts_with('-') && tag != "*");
+            Delivery::Release {
+                tag: operand.or(named(&[], &["tag_name", "tag", "automatic_release_tag"])),
+            }
+        }
+        Kind::Artifact => {
+            Delivery::Artifact { name: input(&["name"]).map_or("artifact".into(), Value::pattern) }
+        }
+        Kind::Issue => {
+            let labels = named(&["--label", "-l"], &["labels"]);
+            let first = labels
+                .and_then(|all| all.split([',', '\n']).next().map(|one| one.trim().to_owned()));
+            Delivery::Issue { label: first }
+        }
+        Kind::Deploy => Delivery::Deployment { step: names::step_ref(act.job, act.step) },
+        Kind::Package | Kind::Dispatch | Kind::Comment | Kind::Other => return None,
+    })
+}

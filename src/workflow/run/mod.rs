@@ -1,0 +1,179 @@
+//! Follows one run of a workflow without running it, in a stated scenario.
+//!
+//! Rules learn what a cause does by following two scenarios that differ in it alone.
+
+mod contexts;
+mod evaluate;
+mod jobs;
+mod matrix;
+mod steps;
+
+use std::rc::Rc;
+
+use super::Environment;
+use super::role::Role;
+use super::shell::Call;
+use super::syntax::yaml::{Node, Scalar};
+use super::syntax::{File, Job, Spot, Step, Text};
+use super::value::{Name, Origins, Truth, Value};
+
+/// How many steps and shell statements one run may follow.
+const FUEL: usize = 50_000;
+
+/// By default: a healthy scheduled run, with every secret and variable set.
+#[derive(Debug, Clone, Default)]
+pub struct Scenario {
+    pub event: Event,
+    pub missing: Vec<Name>,
+    pub repository: Option<String>,
+    /// Inputs have the defaults of a manual run.
+    pub input_defaults: bool,
+    /// Also try the failure of each command that might be swallowed.
+    pub try_failures: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Event {
+    #[default]
+    Schedule,
+    Push,
+    /// Nothing is known of the event, and every `if:` may hold.
+    Any,
+}
+
+#[derive(Debug, Default)]
+pub struct Trace<'a> {
+    /// In an order that respects `needs`. A called workflow's jobs stand in for the caller.
+    pub jobs: Vec<JobRun<'a>>,
+    /// Each test of a value with an origin, in order.
+    pub tests: Vec<Test<'a>>,
+    pub mentions: Vec<Mention<'a>>,
+    /// Credentials for which an expression has something else to fall back on.
+    pub with_fallback: Vec<Name>,
+    pub failures: Vec<Failure>,
+    /// Every `if:` that was read.
+    pub conditions: Vec<&'a Text>,
+    pub not_followed: Vec<String>,
+    /// The workflow was too large to follow to its end, so what is absent proves nothing.
+    pub cut_short: bool,
+}
+
+impl<'a> Trace<'a> {
+    /// The steps that may run, those that wait for a failure included.
+    pub fn steps(&self) -> impl Iterator<Item = (&JobRun<'a>, &StepRun<'a>)> {
+        let all = self.jobs.iter().flat_map(|job| job.steps.iter().map(move |step| (job, step)));
+        all.filter(|(_, step)| step.gate.truth != Truth::No)
+    }
+
+    fn note(&mut self, sentence: String) {
+        if !self.not_followed.contains(&sentence) {
+            self.not_followed.push(sentence);
+        }
+    }
+}
+
+/// Whether a job or step runs, given that what holds it does.
+#[derive(Debug, Clone)]
+pub struct Gate<'a> {
+    pub truth: Truth,
+    /// Its own `if:`, where that is what keeps it from running.
+    pub closed_by: Option<&'a Text>,
+    /// What this condition and those before it depend on.
+    pub origins: Origins,
+    /// It runs only after a failure.
+    pub on_failure: bool,
+}
+
+#[derive(Debug)]
+pub struct JobRun<'a> {
+    /// The same in every scenario.
+    pub key: String,
+    pub job: &'a Job,
+    pub shown: String,
+    pub gate: Gate<'a>,
+    pub continues_on_error: bool,
+    pub permissions: Option<&'a (Scalar, Node)>,
+    pub environment: Option<Environment>,
+    pub runners: Vec<(String, &'a Text)>,
+    /// What the job's `env` holds for all its steps.
+    pub ambient: Origins,
+    /// What a remote workflow, or a container registry, is handed.
+    pub handed: Origins,
+    /// A composite action's steps stand in for the step that uses it.
+    pub steps: Vec<StepRun<'a>>,
+}
+
+#[derive(Debug)]
+pub struct StepRun<'a> {
+    /// The same in every scenario.
+    pub key: String,
+    pub step: &'a Step,
+    /// The step of the job itself: this one, or the one that uses its action.
+    pub outer: &'a Step,
+    pub gate: Gate<'a>,
+    pub continues_on_error: Option<&'a Text>,
+    pub role: Role,
+    /// Inputs, by lower-case name.
+    pub with: Rc<super::value::Values>,
+    pub env: Rc<super::value::Values>,
+    /// What its own `env`, `with` and `run` hold.
+    pub received: Origins,
+    /// `None` for an action, and for a script that could not be followed.
+    pub calls: Option<Vec<Call>>,
+    pub early_exits: Vec<usize>,
+}
+
+impl StepRun<'_> {
+    /// An input that is not left empty.
+    pub fn input(&self, name: &str) -> Option<&Value> {
+        self.with.get(name).filter(|value| !value.text.is_empty())
+    }
+
+    pub fn calls(&self) -> &[Call] {
+        self.calls.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Debug)]
+pub struct Test<'a> {
+    pub at: Spot<'a>,
+    pub origins: Origins,
+    pub truth: Truth,
+    /// The key of the step or job that it belongs to.
+    pub owner: Rc<str>,
+}
+
+#[derive(Debug)]
+pub struct Mention<'a> {
+    pub name: Name,
+    pub at: Spot<'a>,
+    pub environment: Option<Environment>,
+    pub alternatives: Vec<Rc<str>>,
+}
+
+/// A point at which the run may turn red by the workflow's own logic.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Failure {
+    pub step: String,
+    pub offset: usize,
+    /// The step has no other way to end.
+    pub certain: bool,
+}
+
+struct Runner<'a, 's> {
+    root: &'a File,
+    scenario: &'s Scenario,
+    trace: Trace<'a>,
+    fuel: usize,
+}
+
+pub fn follow<'a>(root: &'a File, scenario: &Scenario) -> Trace<'a> {
+    let mut runner = Runner { root, scenario, trace: Trace::default(), fuel: FUEL };
+    runner.workflow(root, &jobs::Caller::default());
+    if runner.fuel == 0 {
+        runner.trace.cut_short = true;
+        let file = root.jobs.first().map_or("", |job| &job.id.source.path);
+        runner.trace.note(format!("{file} is too large or too deeply nested to follow to its end"));
+    }
+    runner.trace
+}

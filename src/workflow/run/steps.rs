@@ -1,0 +1,282 @@
+//! Follows a job's steps, into their scripts and into local composite actions.
+
+use std::rc::Rc;
+
+use super::contexts::{Ended, Scope, runner_variable};
+use super::jobs::by_lower_case;
+use super::{Failure, Gate, JobRun, Runner, StepRun};
+use crate::workflow::role::{self, Role};
+use crate::workflow::shell::{Handling, Outcome, Script, Start};
+use crate::workflow::syntax::{Action, File, Step, Text};
+use crate::workflow::value::{Origins, Truth, Value, Values, join_all};
+use crate::workflow::{paths, watchdog};
+
+/// How many of a script's commands have their failure tried.
+const MAX_TRIED: usize = 24;
+/// How scripts that are not followed fail on purpose.
+const FAILING_WORDS: &[&str] =
+    &["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
+
+/// What a list of steps stands in: a job, or a step that uses a composite action.
+#[derive(Clone)]
+pub(super) struct Frame<'a> {
+    shell: Option<&'a Text>,
+    directory: Option<&'a Text>,
+    on_windows: bool,
+    outer: Option<(&'a Step, Gate<'a>)>,
+    continues_on_error: Option<&'a Text>,
+    /// A failure here does not turn the run red.
+    is_muted: bool,
+}
+
+impl<'a> Frame<'a> {
+    pub fn of_job(file: &'a File, run: &JobRun<'a>) -> Frame<'a> {
+        let (own, shared) = (&run.job.defaults, &file.defaults);
+        let is_windows = |(label, _): &(String, &Text)| label.to_lowercase().contains("windows");
+        Frame {
+            shell: own.shell.as_deref().or(shared.shell.as_deref()),
+            directory: own.directory.as_deref().or(shared.directory.as_deref()),
+            on_windows: !run.runners.is_empty() && run.runners.iter().all(is_windows),
+            outer: None,
+            continues_on_error: None,
+            is_muted: run.continues_on_error || run.gate.on_failure,
+        }
+    }
+}
+
+impl<'a> Runner<'a, '_> {
+    pub(super) fn steps(
+        &mut self,
+        steps: &'a [Step],
+        frame: &Frame<'a>,
+        scope: &mut Scope<'a>,
+        runs: &mut Vec<StepRun<'a>>,
+    ) {
+        let prefix = scope.key.clone();
+        for (index, step) in steps.iter().enumerate() {
+            let Some(left) = self.fuel.checked_sub(1) else { return };
+            self.fuel = left;
+            scope.key = format!("{prefix}/{index}").into();
+            let end = self.step(step, frame, scope, runs);
+            if let Some(id) = &step.id {
+                Rc::make_mut(&mut scope.steps).insert(id.value.to_lowercase(), end);
+            }
+        }
+    }
+
+    fn step(
+        &mut self,
+        step: &'a Step,
+        frame: &Frame<'a>,
+        job_scope: &mut Scope<'a>,
+        runs: &mut Vec<StepRun<'a>>,
+    ) -> Ended<'a> {
+        let (first_test, first_mention) = (self.trace.tests.len(), self.trace.mentions.len());
+        let mut scope = job_scope.clone();
+        let mut received = Origins::default();
+        for (name, value) in self.values(&step.env, job_scope) {
+            received.extend(&value.origins);
+            Rc::make_mut(&mut scope.env).insert(name, value.into_text());
+        }
+        let env_mentions = first_mention..self.trace.mentions.len();
+        let gate = self.gate(step.condition.as_deref(), &scope);
+        let mut end = Ended {
+            ran: gate.healthy(),
+            failed: Truth::No,
+            outputs: Rc::default(),
+            opaque: true,
+            script: step.run.as_deref(),
+            origins: gate.origins.clone(),
+        };
+        let own_leniency = self.is_on(step.continue_on_error.as_deref(), &scope);
+        let mut run = StepRun {
+            key: scope.key.to_string(),
+            step,
+            outer: frame.outer.as_ref().map_or(step, |(outer, _)| outer),
+            gate: gate.within(frame.outer.as_ref().map(|(_, gate)| gate)),
+            continues_on_error: own_leniency.or(frame.continues_on_error),
+            role: Role::Plumbing,
+            with: Rc::default(),
+            env: scope.env.clone(),
+            received,
+            calls: None,
+            early_exits: Vec::new(),
+        };
+        if run.gate.truth == Truth::No {
+            self.trace.mentions.drain(env_mentions);
+            runs.push(run);
+            return end;
+        }
+        run.with = Rc::new(by_lower_case(self.values(&step.with, &scope)).collect());
+        run.with.values().for_each(|value| run.received.extend(&value.origins));
+        let is_muted = frame.is_muted || run.gate.on_failure || run.continues_on_error.is_some();
+        let is_composite = |action: &&Action| action.steps.is_some() && !watchdog::is_action(step);
+        let exports = if let Some(action) = step.action.as_deref().filter(is_composite) {
+            let inner = Frame {
+                shell: None,
+                directory: None,
+                outer: Some((run.outer, run.gate.clone())),
+                continues_on_error: run.continues_on_error,
+                is_muted,
+                ..frame.clone()
+            };
+            self.composite(action, &run, &inner, scope, &mut end, runs)
+        } else {
+            let outcome = self.script(&mut run, frame, &scope);
+            let exports = self.finish(&mut run, outcome, is_muted, &mut end);
+            runs.push(run);
+            exports
+        };
+        end.ran = self.supposed(end.ran, first_test);
+        if end.ran != Truth::No && !exports.is_empty() {
+            let mut env = job_scope.env.clone();
+            let exported = exports.iter().map(|(k, v)| (k.clone(), v.clone().with(&end.origins)));
+            Rc::make_mut(&mut env).extend(exported);
+            job_scope.env =
+                if end.ran == Truth::Yes { env } else { join_all(&job_scope.env, &env) };
+        }
+        if own_leniency.is_some() {
+            end.failed = end.failed.max(Truth::Maybe);
+        } else if end.failed.min(end.ran) == Truth::Yes && !self.scenario.missing.is_empty() {
+            job_scope.on_course = Truth::No;
+        } else {
+            end.failed = Truth::No;
+        }
+        end
+    }
+
+    /// Returns what the action's steps export.
+    fn composite(
+        &mut self,
+        action: &'a Action,
+        run: &StepRun<'a>,
+        frame: &Frame<'a>,
+        mut scope: Scope<'a>,
+        end: &mut Ended<'a>,
+        runs: &mut Vec<StepRun<'a>>,
+    ) -> Rc<Values> {
+        let mut inputs = (*run.with).clone();
+        self.add_defaults(&action.inputs, &mut inputs, &scope);
+        let inputs = inputs.into_iter().map(|(name, value)| (name, value.into_text()));
+        (scope.inputs, scope.steps) = (Some(Rc::new(inputs.collect())), Rc::default());
+        scope.on_course = Truth::Yes;
+        let first = runs.len();
+        self.steps(action.steps.as_deref().unwrap_or_default(), frame, &mut scope, runs);
+        let own_env = run.step.env.iter().filter_map(|(name, _)| run.env.get(name.value.as_str()));
+        for value in own_env {
+            runs.iter_mut().skip(first).for_each(|inner| inner.received.extend(&value.origins));
+        }
+        (end.outputs, end.opaque) = (self.declared_outputs(&action.outputs, &scope), false);
+        end.failed = !scope.on_course;
+        let changed = scope.env.iter().filter(|(name, value)| run.env.get(*name) != Some(value));
+        Rc::new(changed.map(|(name, value)| (name.clone(), value.clone())).collect())
+    }
+
+    /// Notes what the step did, and returns what it exports.
+    fn finish(
+        &mut self,
+        run: &mut StepRun<'a>,
+        outcome: Option<Outcome>,
+        is_muted: bool,
+        end: &mut Ended<'a>,
+    ) -> Rc<Values> {
+        let key = run.key.clone();
+        let mut fail = |offset: usize, certain: bool| {
+            if !is_muted {
+                self.trace.failures.push(Failure { step: key.clone(), offset, certain });
+            }
+        };
+        let Some(outcome) = outcome else {
+            let fails = |text: &Text| FAILING_WORDS.iter().any(|word| text.value.contains(word));
+            if run.step.texts().any(|text| fails(text)) {
+                fail(0, true);
+            }
+            run.role = role::of_step(run);
+            return Rc::default();
+        };
+        outcome.failures.iter().for_each(|offset| fail(*offset, !outcome.can_succeed));
+        (end.outputs, end.opaque) = (outcome.outputs, outcome.opaque);
+        end.failed = (!outcome.can_succeed).into();
+        (run.calls, run.early_exits) = (Some(outcome.calls), outcome.early_exits);
+        run.role = role::of_step(run);
+        outcome.exports
+    }
+
+    /// `None` for an action, and for a script that cannot be followed.
+    fn script(
+        &mut self,
+        run: &mut StepRun<'a>,
+        frame: &Frame<'a>,
+        scope: &Scope<'a>,
+    ) -> Option<Outcome> {
+        let step = run.step;
+        let Some(text) = step.run.as_deref() else {
+            let is_local =
+                |uses: &&Text| uses.value.starts_with(['.', '$']) && step.action.is_none();
+            if let Some(uses) = step.uses.as_deref().filter(is_local) {
+                let (at, uses) = (uses.place(), &uses.value);
+                self.trace.note(format!("{at} uses `{uses}`, which could not be read"));
+            }
+            return None;
+        };
+        let holes = self.holes(text, scope);
+        holes.iter().for_each(|value| run.received.extend(&value.origins));
+        let named =
+            step.defaults.shell.as_deref().or(frame.shell).map(|s| self.value(s, scope).pattern());
+        let line = named.unwrap_or_else(|| if frame.on_windows { "pwsh" } else { "sh" }.to_owned());
+        let program = line.split(' ').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
+        let is_shell = matches!(program, "bash" | "sh" | "zsh" | "dash" | "msys2");
+        let Some(script) = is_shell.then(|| step.script()).flatten() else {
+            let what = if is_shell { "shell".to_owned() } else { format!("`{program}`") };
+            self.trace.note(format!("the {what} script at {} was not followed", text.place()));
+            return None;
+        };
+        let directory = step.defaults.directory.as_deref().or(frame.directory);
+        let directory = directory.map_or_else(Value::empty, |path| self.value(path, scope));
+        let (root, scenario) = (self.root, self.scenario);
+        let ambient = |name: &str| {
+            runner_variable(root, scenario, name)
+                .or_else(|| scope.is_exported(name).then(Value::empty))
+        };
+        let is_errexit =
+            |word: &str| word.starts_with('-') && !word.starts_with("--") && word.contains('e');
+        let start = Start {
+            env: scope.env.clone(),
+            ambient: &ambient,
+            holes: &holes,
+            errexit: !line.contains("{0}") || line.split(' ').any(is_errexit),
+            pipefail: line == "bash" || line.contains("pipefail"),
+            directory: paths::resolve("", &directory.text).into(),
+            failing: None,
+        };
+        let mut outcome = script.follow(&start, &mut self.fuel);
+        for test in &outcome.tests {
+            self.note_test(text, test.offset, scope, &test.origins, test.truth);
+        }
+        if self.scenario.try_failures {
+            self.try_failures(script, &start, &mut outcome);
+        }
+        (self.fuel > 0).then_some(outcome)
+    }
+
+    /// Marks each piece of work whose failure changes neither the step's result nor its outputs.
+    fn try_failures(&mut self, script: &Script, start: &Start, healthy: &mut Outcome) {
+        let doubtful = healthy
+            .calls
+            .iter()
+            .filter(|call| call.handling != Handling::Stops && role::of_call(call) >= Role::Work);
+        let mut offsets: Vec<usize> = doubtful.map(|call| call.offset).collect();
+        offsets.sort_unstable();
+        offsets.dedup();
+        for offset in offsets.into_iter().take(MAX_TRIED) {
+            // Trying is extra, and must not use up what the run itself needs.
+            let mut fuel = self.fuel / MAX_TRIED;
+            let failed =
+                script.follow(&Start { failing: Some(offset), ..start.clone() }, &mut fuel);
+            let is_same = failed.outputs == healthy.outputs && failed.exports == healthy.exports;
+            for call in healthy.calls.iter_mut().filter(|call| call.offset == offset) {
+                call.swallowed = fuel > 0 && failed.hides_failure && is_same;
+            }
+        }
+    }
+}

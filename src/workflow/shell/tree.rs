@@ -1,0 +1,156 @@
+//! The part of a shell's grammar that decides what runs.
+
+#[derive(Debug)]
+pub enum Statement {
+    Command(Command),
+    Assign(Vec<Assignment>),
+    /// `[ … ]`, or with `double` set `[[ … ]]`, as a flat list of words.
+    Test {
+        words: Vec<Word>,
+        double: bool,
+        offset: usize,
+    },
+    /// `(( … ))`
+    Arithmetic(Word, usize),
+    Not(Box<Statement>),
+    /// The first statement, then each further one with the operator before it.
+    Chain(Box<Statement>, Vec<(Link, Statement)>),
+    Pipeline(Vec<Statement>),
+    Group(Vec<Statement>),
+    Subshell(Vec<Statement>),
+    Redirected(Box<Statement>, Redirects),
+    If {
+        arms: Vec<(Vec<Statement>, Vec<Statement>)>,
+        otherwise: Vec<Statement>,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<Word>, Vec<Statement>)>,
+        offset: usize,
+    },
+    For {
+        variable: String,
+        items: Vec<Word>,
+        body: Vec<Statement>,
+    },
+    While {
+        condition: Vec<Statement>,
+        until: bool,
+        body: Vec<Statement>,
+    },
+    Function(String, Box<Statement>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    And,
+    Or,
+}
+
+#[derive(Debug)]
+pub struct Command {
+    pub prefix: Vec<Assignment>,
+    pub words: Vec<Word>,
+    pub offset: usize,
+}
+
+#[derive(Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub append: bool,
+    pub value: Assigned,
+}
+
+#[derive(Debug)]
+pub enum Assigned {
+    Word(Word),
+    Array(Vec<Word>),
+    Unknown,
+}
+
+#[derive(Debug, Default)]
+pub struct Redirects {
+    pub output: Option<Word>,
+    /// A here-document or here-string.
+    pub input: Option<Word>,
+}
+
+pub type Word = Vec<Piece>;
+
+#[derive(Debug)]
+pub struct Piece {
+    pub part: Part,
+    pub quoted: bool,
+}
+
+#[derive(Debug)]
+pub enum Part {
+    Literal(String),
+    /// The script's nth `${{ }}`.
+    Hole(usize),
+    Parameter(Parameter),
+    Substitution(Vec<Statement>),
+    Arithmetic(Word),
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: String,
+    /// `${!name}`
+    pub indirect: bool,
+    pub operator: Operator,
+    pub offset: usize,
+}
+
+#[derive(Debug)]
+pub enum Operator {
+    Plain,
+    Length,
+    /// `${name[@]}`
+    Items,
+    Count,
+    /// `${name:-word}`; without the colon, only an unset name takes the word.
+    Default {
+        word: Word,
+        colon: bool,
+        assign: bool,
+    },
+    /// `${name:+word}`
+    Alternative {
+        word: Word,
+        colon: bool,
+    },
+    /// `${name:?}`
+    Required {
+        colon: bool,
+    },
+    /// Trims, replaces or changes case: nothing stays nothing.
+    Edited,
+}
+
+impl Statement {
+    /// It only prints, waits or leaves with success, so as a handler it hides a failure.
+    pub fn is_harmless(&self) -> bool {
+        match self {
+            Statement::Group(all) | Statement::Subshell(all) => all.iter().all(Self::is_harmless),
+            Statement::Chain(first, rest) => {
+                first.is_harmless() && rest.iter().all(|(_, next)| next.is_harmless())
+            }
+            Statement::Redirected(inner, _) => inner.is_harmless(),
+            Statement::Command(command) => {
+                let word = |index: usize| command.words.get(index).and_then(|word| literal(word));
+                match word(0) {
+                    Some("exit" | "return") => word(1) == Some("0"),
+                    Some(name) => matches!(name, "true" | ":" | "echo" | "printf" | "sleep"),
+                    None => false,
+                }
+            }
+            _ => false,
+        }
+    }
+}
+
+fn literal(word: &[Piece]) -> Option<&str> {
+    if let [Piece { part: Part::Literal(text), .. }] = word { Some(text) } else { None }
+}

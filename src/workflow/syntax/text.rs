@@ -1,0 +1,78 @@
+//! A YAML scalar that can say where in its file each of its characters stands.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::expression::Template;
+use crate::text::Place;
+
+#[derive(Debug)]
+pub struct Source {
+    pub path: String,
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub struct Text {
+    pub value: String,
+    /// Unquoted, so `true` and `3` are not strings.
+    pub plain: bool,
+    pub source: Arc<Source>,
+    span: Range<usize>,
+    template: OnceLock<Template>,
+    condition: OnceLock<Template>,
+}
+
+impl Text {
+    pub fn new(value: String, plain: bool, source: Arc<Source>, span: Range<usize>) -> Text {
+        Text { value, plain, source, span, template: OnceLock::new(), condition: OnceLock::new() }
+    }
+
+    pub fn template(&self) -> &Template {
+        self.template.get_or_init(|| Template::parse(&self.value))
+    }
+
+    /// As an `if:` reads it, where `${{ }}` may be left out.
+    pub fn condition(&self) -> &Template {
+        self.condition.get_or_init(|| Template::parse_condition(&self.value))
+    }
+
+    pub fn place(&self) -> Place {
+        self.spot(0).place()
+    }
+
+    pub fn spot(&self, offset: usize) -> Spot<'_> {
+        Spot { text: self, offset }
+    }
+}
+
+/// A position in a scalar's value. Finding its line costs a scan, so that is left until needed.
+#[derive(Debug, Clone, Copy)]
+pub struct Spot<'a> {
+    pub text: &'a Text,
+    pub offset: usize,
+}
+
+impl Spot<'_> {
+    /// Folding and indenting change only white space, and quoting only adds characters, so the
+    /// value's other characters appear in the file in the same order.
+    pub fn place(&self) -> Place {
+        let Text { value, source, span, .. } = self.text;
+        let mut written = source.text.get(span.clone()).unwrap_or_default().char_indices();
+        let mut found = 0;
+        for (offset, wanted) in value.char_indices().filter(|(_, c)| !c.is_whitespace()) {
+            let Some((at, _)) = written.find(|(_, c)| *c == wanted) else { break };
+            found = at;
+            if offset >= self.offset {
+                break;
+            }
+        }
+        Place::of_offset(&source.path, &source.text, span.start + found)
+    }
+}
+
+impl PartialEq for Spot<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.text, other.text) && self.offset == other.offset
+    }
+}

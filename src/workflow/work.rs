@@ -1,0 +1,97 @@
+//! The pieces of work that a run may do, in a form that can be compared between scenarios.
+
+use std::collections::HashSet;
+
+use super::role::{self, Role};
+use super::run::{JobRun, StepRun, Trace};
+use super::shell::Call;
+use super::syntax::Spot;
+use super::value::Truth;
+use super::{git, names};
+
+/// A command, an action, or a call of a remote workflow.
+#[derive(Debug, Clone, Copy)]
+pub struct Piece<'t, 'a> {
+    pub job: &'t JobRun<'a>,
+    pub step: Option<&'t StepRun<'a>>,
+    pub call: Option<&'t Call>,
+    pub role: Role,
+}
+
+impl<'t, 'a> Piece<'t, 'a> {
+    /// A command that has become a dry run is no longer the same piece.
+    fn key(&self) -> (&'t str, usize, bool) {
+        let owner = self.step.map_or(&self.job.key, |step| &step.key);
+        (owner, self.call.map_or(0, |call| call.offset), self.is_dry_run())
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.call.is_some_and(|call| call.has(&["--dry-run", "--dryrun", "--dry", "--dry_run"]))
+    }
+
+    /// Staging and committing only pass on what something else has made.
+    pub fn produces(&self) -> bool {
+        self.role == Role::Work && self.call.is_none_or(|call| git::Command::of(call).is_none())
+    }
+
+    pub fn spot(&self) -> Spot<'a> {
+        match self.step {
+            Some(run) => run.step.spot(self.call.map_or(0, |call| call.offset)),
+            None => self.job.job.id.spot(0),
+        }
+    }
+
+    /// For a sentence.
+    pub fn describe(&self) -> String {
+        match (self.step, self.call) {
+            (Some(run), Some(call)) if run.outer.name.is_none() => format!("`{}`", call.short()),
+            (Some(run), _) => format!("step `{}`", names::of_step(run.outer).0),
+            (None, _) => format!("job `{}`", self.job.key),
+        }
+    }
+}
+
+/// Everything that a healthy run may do, in order.
+pub fn pieces<'t, 'a>(trace: &'t Trace<'a>) -> Vec<Piece<'t, 'a>> {
+    let mut all = Vec::new();
+    for job in trace.jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
+        let ceiling = role::of_job(job);
+        if job.job.uses.is_some() {
+            all.push(Piece { job, step: None, call: None, role: ceiling });
+        }
+        for step in job.steps.iter().filter(|step| step.gate.healthy() != Truth::No) {
+            let piece = Piece { job, step: Some(step), call: None, role: step.role.min(ceiling) };
+            let of_call = |call| Piece {
+                call: Some(call),
+                role: role::of_call(call).min(piece.role),
+                ..piece
+            };
+            match &step.calls {
+                Some(calls) => all.extend(calls.iter().map(of_call)),
+                None => all.push(piece),
+            }
+        }
+    }
+    all
+}
+
+/// The pieces that the workflow is there for. Where it does nothing else, that may be a notice, or
+/// a plain command that writes a file.
+pub fn main<'t, 'a>(all: &[Piece<'t, 'a>]) -> Vec<Piece<'t, 'a>> {
+    let tiers: [&dyn Fn(&Piece) -> bool; 3] =
+        [&|piece| piece.role >= Role::Work, &|piece| piece.role == Role::Side, &|piece| {
+            piece.role == Role::Plumbing && piece.call.is_some_and(|call| call.writes.is_some())
+        }];
+    let mut found =
+        tiers.iter().map(|tier| all.iter().copied().filter(|piece| tier(piece)).collect());
+    found.find(|pieces: &Vec<Piece>| !pieces.is_empty()).unwrap_or_default()
+}
+
+/// Splits `pieces` into those that `other` lacks and those that it has too.
+pub fn compare<'t, 'a>(
+    pieces: &[Piece<'t, 'a>],
+    other: &[Piece],
+) -> (Vec<Piece<'t, 'a>>, Vec<Piece<'t, 'a>>) {
+    let keys: HashSet<_> = other.iter().map(Piece::key).collect();
+    pieces.iter().partition(|piece| !keys.contains(&piece.key()))
+}
