@@ -1,0 +1,122 @@
+name: freshdog
+description: Catch scheduled jobs that stay green while their output goes stale.
+branding:
+  icon: clock
+  color: orange
+
+inputs:
+  command:
+    description: "`check`, `audit`, `prove` or `fleet`."
+    default: check
+  token:
+    description: Reads the repository and writes issues. It is not handed to `prove`.
+    default: ${{ github.token }}
+  settings-token:
+    description: An optional token that is used only to read secret names and Actions settings.
+  present:
+    description: Lines such as `secrets.API_KEY=true` that say which secrets and variables are set.
+  manifest:
+    description: The manifest, relative to `working-directory`. The default is `watchdog.toml`.
+  working-directory:
+    description: The folder to check.
+    default: .
+  job:
+    description: The jobs to check, one a line, or the job to prove.
+  only:
+    description: Some of `outputs,workflows,runs,secrets,permissions`.
+  strict:
+    description: Fail on warnings too, as before a release.
+    default: "false"
+  issues:
+    description: "`auto` (on for the default branch), `on`, `off` or `dry-run`."
+    default: auto
+  test-alarm:
+    description: Open a test issue, to see that an alarm reaches a person.
+    default: "false"
+  logbook:
+    description: A file that gains one JSON line a run.
+  heartbeat-url:
+    description: A URL that is pinged with the exit code appended. Pass it from a secret.
+  deadline:
+    description: The time limit for the whole run, such as `10min`.
+  run:
+    description: The Bash script whose work `prove` verifies.
+  allow-unchanged:
+    description: Let `prove` accept an output that was rewritten with the same bytes.
+    default: "false"
+  args:
+    description: Further arguments, one a line.
+  fail:
+    description: "`false` reports a stale, broken or unverifiable job without failing the step."
+    default: "true"
+  binary:
+    description: A freshdog binary to use, as a path or a name on `PATH`.
+  sha256:
+    description: The SHA-256 that the release archive must have, in place of the release's own list.
+
+outputs:
+  verdict:
+    description: "`ok`, `failing`, `unverifiable` or `not-reviewable`."
+    value: ${{ steps.run.outputs.verdict }}
+  exit-code:
+    description: freshdog's exit code, whatever `fail` is.
+    value: ${{ steps.run.outputs.exit-code }}
+  stale:
+    description: The number of stale checks.
+    value: ${{ steps.run.outputs.stale }}
+  broken:
+    description: The number of broken checks.
+    value: ${{ steps.run.outputs.broken }}
+  unverifiable:
+    description: The number of unverifiable checks.
+    value: ${{ steps.run.outputs.unverifiable }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.run.outputs.warnings }}
+  report:
+    description: The path of the JSON report. It is empty when there is none.
+    value: ${{ steps.run.outputs.report }}
+  issue-urls:
+    description: The URLs of the issues that hold this run's alarms, separated by spaces.
+    value: ${{ steps.run.outputs.issue-urls }}
+
+runs:
+  using: composite
+  steps:
+    # A step of its own, so that no token input is in the environment of a build.
+    - name: Get freshdog
+      id: get
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/get.sh"
+      env:
+        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_SHA256: ${{ inputs.sha256 }}
+        INPUT_ACTION_REPOSITORY: ${{ github.action_repository }}
+
+    - name: Run freshdog
+      id: run
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+      env:
+        INPUT_BINARY: ${{ steps.get.outputs.binary }}
+        INPUT_BINARY_PROBLEM: ${{ steps.get.outputs.problem }}
+        INPUT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        # The command under `prove` is a child of this step, and must inherit no token from it.
+        INPUT_TOKEN: ${{ inputs.command != 'prove' && inputs.token || '' }}
+        INPUT_SETTINGS_TOKEN: ${{ inputs.command != 'prove' && inputs.settings-token || '' }}
+        INPUT_PRESENT: ${{ inputs.present }}
+        INPUT_MANIFEST: ${{ inputs.manifest }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_JOB: ${{ inputs.job }}
+        INPUT_ONLY: ${{ inputs.only }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_ISSUES: ${{ inputs.issues }}
+        INPUT_TEST_ALARM: ${{ inputs.test-alarm }}
+        INPUT_LOGBOOK: ${{ inputs.logbook }}
+        INPUT_HEARTBEAT_URL: ${{ inputs.heartbeat-url }}
+        INPUT_DEADLINE: ${{ inputs.deadline }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_ALLOW_UNCHANGED: ${{ inputs.allow-unchanged }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_FAIL: ${{ inputs.fail }}

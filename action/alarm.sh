@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Raises the alarm when freshdog itself cannot: an annotation, a summary and the shared issue.
+
+# shellcheck source=action/issues.sh
+source "$GITHUB_ACTION_PATH/action/issues.sh"
+
+readonly TITLE="freshdog: the watchdog needs attention"
+# Tells a body written here from one that the binary wrote about another trouble.
+readonly NO_REPORT="<!-- freshdog action: no report -->"
+
+# Ends the step with an exit code and a reason, which must hold none of the caller's text.
+give_up() {
+  local code=$1 reason=$2 url="" delivery=""
+  echo "::error title=freshdog did not run::$reason"
+  if wants_issue; then
+    if url=$(raise_issue "$reason"); then
+      delivery="The alarm is in $url"
+    else
+      delivery="The issue could not be written either. The step's log says why."
+      echo "::error title=freshdog could not raise the alarm::$delivery"
+    fi
+  fi
+  printf '## freshdog: NOT REVIEWABLE\n\n%s No job was checked.\n\n%s\n' "$reason" "$delivery" \
+    >>"$GITHUB_STEP_SUMMARY"
+  printf '%s\n' verdict=not-reviewable "exit-code=$code" stale=0 broken=0 unverifiable=1 \
+    warnings=0 "issue-urls=$url" >>"$GITHUB_OUTPUT"
+  exit "$code"
+}
+
+# A mistyped `issues` counts as `auto`, so that the mistake is heard of.
+wants_issue() {
+  case "$INPUT_COMMAND:$INPUT_ISSUES:$GITHUB_EVENT_NAME" in
+    audit:* | prove:* | *:off:* | *:dry-run:*) return 1 ;;
+    *:on:* | *:schedule) return 0 ;;
+    *:pull_request*) return 1 ;;
+    *) [ "$GITHUB_REF" = "refs/heads/$INPUT_DEFAULT_BRANCH" ] ;;
+  esac
+}
+
+# The manifest's path from the root of the repository.
+manifest_path() {
+  local path=${INPUT_MANIFEST:-watchdog.toml} folder
+  case "$path" in
+    /* | ?:*) ;;
+    *) path="$INPUT_WORKING_DIRECTORY/$path" ;;
+  esac
+  if folder=$(git -C "$(dirname -- "$path")" rev-parse --show-prefix 2>/dev/null); then
+    printf %s "$folder${path##*/}"
+  else
+    printf %s "/${path#"$GITHUB_WORKSPACE"/}" | sed -E 's#/(\.?/)+#/#g; s#^/##'
+  fi
+}
+
+# The binary writes the same line, so it takes the issue over and closes it.
+marker() {
+  local byte previous=0 encoded=""
+  for byte in $(manifest_path | od -An -v -tu1); do
+    # Letters, digits, `._/` and a `-` that follows no other stand for themselves.
+    if ((byte >= 46 && byte <= 57 || byte >= 65 && byte <= 90 || byte >= 97 && byte <= 122 ||
+      byte == 95 || byte == 45 && previous != 45)); then
+      encoded+=$(printf %b "\\0$(printf %o "$byte")")
+    else
+      encoded+=$(printf %%%02X "$byte")
+    fi
+    previous=$byte
+  done
+  echo "<!-- freshdog v1 manifest=$encoded shared -->"
+}
+
+# Prints the issue's URL. A write that failed may still have happened, so each try looks first.
+raise_issue() {
+  local first_line news body attempt issue
+  if ! command -v curl >/dev/null || ! command -v jq >/dev/null; then
+    echo "Writing the issue needs curl and jq." >&2
+    return 1
+  fi
+  first_line=$(marker)
+  news="$1 No job is being watched until this is mended."
+  news+=$'\n\n'"The log: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+  body="$first_line"$'\n'"$NO_REPORT"$'\n\n'"$news"
+  for attempt in 1 2 3 4 5; do
+    pause_before "$attempt"
+    issue=$(find_open_issue "$first_line") || continue
+    if [ -z "$issue" ]; then
+      issue=$(write POST issues title "$TITLE" body "$body") || continue
+    elif [[ $(field body "$issue") != *"$NO_REPORT"* ]]; then
+      # An edit notifies nobody, and this is news.
+      write POST "issues/$(field number "$issue")/comments" body "$news" >/dev/null || continue
+      write PATCH "issues/$(field number "$issue")" body "$body" >/dev/null || true
+    fi
+    field html_url "$issue"
+    return
+  done
+  return 1
+}

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Turns the inputs into one run of freshdog. A run that leaves no report raises the alarm itself.
+set -euo pipefail
+
+# shellcheck source=action/alarm.sh
+source "$GITHUB_ACTION_PATH/action/alarm.sh"
+
+scratch=$(mktemp -d "$RUNNER_TEMP/freshdog.XXXXXX")
+report="$scratch/report.json"
+arguments=()
+
+refuse() {
+  give_up 2 "$1"
+}
+
+is_true() {
+  case "$2" in
+    true | True | TRUE) return 0 ;;
+    false | False | FALSE | "") return 1 ;;
+    *) refuse "The \`$1\` input must be \`true\` or \`false\`." ;;
+  esac
+}
+
+add_switch() {
+  if is_true "$1" "$2"; then arguments+=("--$1"); fi
+}
+
+add_option() {
+  if [ -n "$2" ]; then arguments+=("--$1=$2"); fi
+}
+
+# Adds each line that is not blank as one argument, after a prefix.
+add_lines() {
+  local line
+  while IFS=$' \t\r' read -r line; do
+    if [ -n "$line" ]; then arguments+=("$1$line"); fi
+  done <<<"$2"
+}
+
+gather_arguments() {
+  arguments=("$INPUT_COMMAND" --format=github --report "$report")
+  case "$INPUT_COMMAND" in
+    check | audit | fleet) add_lines --job= "$INPUT_JOB" ;;
+    prove) add_lines "" "$INPUT_JOB" ;;
+    *) refuse "The \`command\` input must be \`check\`, \`audit\`, \`prove\` or \`fleet\`." ;;
+  esac
+  add_option manifest "$INPUT_MANIFEST"
+  add_option only "$INPUT_ONLY"
+  add_option issues "${INPUT_ISSUES#auto}"
+  add_option logbook "$INPUT_LOGBOOK"
+  add_option deadline "$INPUT_DEADLINE"
+  add_switch strict "$INPUT_STRICT"
+  add_switch test-alarm "$INPUT_TEST_ALARM"
+  add_switch allow-unchanged "$INPUT_ALLOW_UNCHANGED"
+  add_lines "" "$INPUT_ARGS"
+  if [ -n "$INPUT_RUN" ]; then
+    [ "$INPUT_COMMAND" = prove ] || refuse "The \`run\` input needs \`command: prove\`."
+    printf '%s\n' "$INPUT_RUN" >"$scratch/run.sh"
+    arguments+=(-- "$BASH" --noprofile --norc -e -o pipefail "$scratch/run.sh")
+  fi
+}
+
+# An empty input leaves the caller's own variable alone.
+pass_on() {
+  if [ -n "$2" ]; then export "$1=$2"; fi
+}
+
+start_freshdog() (
+  binary=$INPUT_BINARY
+  pass_on GITHUB_TOKEN "$INPUT_TOKEN"
+  pass_on FRESHDOG_SETTINGS_TOKEN "$INPUT_SETTINGS_TOKEN"
+  pass_on FRESHDOG_PRESENT "$INPUT_PRESENT"
+  pass_on FRESHDOG_HEARTBEAT_URL "$INPUT_HEARTBEAT_URL"
+  cd -- "$INPUT_WORKING_DIRECTORY" && exec "$binary" "${arguments[@]}"
+)
+
+# Under `prove` the code may be the command's. Elsewhere, one above 3 is a crash.
+has_reported() {
+  grep -q '^verdict[=<]' "$GITHUB_OUTPUT" && { [ "$1" -le 3 ] || [ "$INPUT_COMMAND" = prove ]; }
+}
+
+: "${INPUT_COMMAND:=check}" "${INPUT_WORKING_DIRECTORY:=.}" "${INPUT_ISSUES:=auto}"
+INPUT_ISSUES=$(printf %s "$INPUT_ISSUES" | tr '[:upper:]' '[:lower:]')
+gather_arguments
+if is_true fail "${INPUT_FAIL:-true}"; then fails=true; else fails=false; fi
+[ -d "$INPUT_WORKING_DIRECTORY" ] || refuse "The \`working-directory\` input names no folder."
+[ -n "$INPUT_BINARY" ] || give_up 3 "$INPUT_BINARY_PROBLEM"
+
+code=0
+start_freshdog || code=$?
+if ! has_reported "$code"; then
+  give_up "$((code == 0 ? 3 : code))" "freshdog ended with exit code $code and no report."
+fi
+
+echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+if [ -s "$report" ]; then echo "report=$report" >>"$GITHUB_OUTPUT"; fi
+# `fail: false` excuses a verdict, but not a manifest or an argument that could not be read.
+if [ "$fails" = true ] || [ "$code" -eq 2 ]; then exit "$code"; fi
