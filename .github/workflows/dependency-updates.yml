@@ -1,0 +1,33 @@
+name: Dependency updates
+
+on:
+  schedule:
+    - cron: "23 5 * * 2"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency: dependency-updates
+
+jobs:
+  report:
+    name: List the available updates
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: write # pushes the list
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: true
+      - run: .github/scripts/use-rust.sh
+      - run: .github/scripts/dependency-updates.sh > .github/dependency-updates.md
+      - name: Commit the list
+        run: |
+          git add .github/dependency-updates.md
+          if ! git diff --cached --quiet; then
+            git config user.name "github-actions[bot]"
+            git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+            git commit -m "Refresh the list of dependency updates"
+            git push
+          fi
