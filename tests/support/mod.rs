@@ -34,7 +34,7 @@ mod web;
 pub use github::{Author, Exchange, Fault, GitHub, Job, Token};
 pub use message::{Reply, Request};
 pub use outcome::{Found, Outcome};
-pub use repo::Repo;
+pub use repo::{Repo, isolated};
 pub use runner::{BINARY, Freshdog, freshdog};
 pub use time::{IntoTime, NOW, Time, days_ago, hours_ago, stamp, time};
 pub use web::Web;

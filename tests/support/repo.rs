@@ -153,7 +153,7 @@ impl AsRef<Path> for Repo {
 }
 
 /// A command that inherits only what it needs to start.
-pub(super) fn isolated(program: &str) -> Command {
+pub fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_clear().env("GIT_CONFIG_NOSYSTEM", "1");
     for name in ["PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "LLVM_PROFILE_FILE"] {
