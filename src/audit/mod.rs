@@ -1,20 +1,41 @@
 //! Static rules over the workflow model, one file a rule.
 
+mod closed;
+mod dead_gate;
+mod empty_input;
+pub mod explain;
+mod false_clock;
 mod invalid_workflow;
 mod permission;
+mod retired_runner;
 mod silent_skip;
+mod swallowed_error;
+mod token_handoff;
 mod top_of_hour;
+mod unstaged_output;
+
+use std::collections::{BTreeMap, HashSet};
 
 pub use permission::missing_scope;
 
 use crate::report::{Check, Via};
 use crate::workflow::Workflow;
-use crate::workflow::run::{self, Scenario, Trace};
+use crate::workflow::run::{self, Event, Scenario, Trace};
 
 /// The workflows of one repository.
 #[derive(Debug, Clone, Default)]
 pub struct WorkflowSet {
     pub workflows: Vec<Workflow>,
+    /// What git says of the paths that the workflows commit. One that is not here is unknown.
+    pub paths: BTreeMap<String, PathState>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PathState {
+    Tracked,
+    /// Not tracked, and matched by an ignore rule.
+    Ignored,
+    Absent,
 }
 
 #[derive(Debug, Clone)]
@@ -25,35 +46,50 @@ pub struct Finding {
 }
 
 /// What a rule is given.
-struct Subject<'a> {
+struct Subject<'t, 'a> {
     workflow: &'a Workflow,
     set: &'a WorkflowSet,
     /// `OWNER/NAME`, where it is known.
     repository: Option<&'a str>,
     /// A healthy scheduled run.
-    trace: Trace<'a>,
+    trace: &'t Trace<'a>,
+    /// The conditions that keep work out of that run.
+    closed: Vec<closed::Closed<'t, 'a>>,
 }
 
-const RULES: &[fn(&Subject) -> Vec<Check>] =
-    &[permission::check, invalid_workflow::check, top_of_hour::check];
+const RULES: &[fn(&Subject) -> Vec<Check>] = &[
+    dead_gate::check,
+    empty_input::check,
+    swallowed_error::check,
+    unstaged_output::check,
+    permission::check,
+    token_handoff::check,
+    false_clock::check,
+    retired_runner::check,
+    invalid_workflow::check,
+    top_of_hour::check,
+];
 
 /// A workflow without a schedule has no findings, unless it cannot be read.
 pub fn run(workflow: &Workflow, set: &WorkflowSet, repository: Option<&str>) -> Vec<Finding> {
     let plain = |check: Check| Finding { check, secrets: Vec::new() };
-    let mut findings: Vec<Finding> =
-        invalid_workflow::unreadable(workflow).map(plain).into_iter().collect();
+    let mut findings = Vec::from_iter(invalid_workflow::unreadable(workflow).map(plain));
     if workflow.is_scheduled() {
-        let trace =
-            run::follow(&workflow.file, &Scenario { try_failures: true, ..Scenario::default() });
-        let subject = Subject { workflow, set, repository, trace };
+        let follow = |scenario| run::follow(&workflow.file, &scenario);
+        let trace = &follow(Scenario { try_failures: true, ..Scenario::default() });
+        let closed = match trace.has_closed_gate() {
+            true => {
+                closed::find(&follow(Scenario { event: Event::Any, ..Scenario::default() }), trace)
+            }
+            false => Vec::new(),
+        };
+        let subject = Subject { workflow, set, repository, trace, closed };
         findings.extend(silent_skip::check(workflow));
         findings.extend(RULES.iter().flat_map(|rule| rule(&subject)).map(plain));
     }
-    // A composite action or a called workflow may be followed more than once.
-    let mut seen = std::collections::HashSet::new();
-    findings.retain(|Finding { check, .. }| {
-        seen.insert((check.rule, check.subject.clone(), check.message.clone()))
-    });
+    // A loop, a composite action or a called workflow may be followed more than once.
+    let mut seen = HashSet::new();
+    findings.retain(|Finding { check, .. }| seen.insert((check.rule, check.message.clone())));
     findings.iter_mut().for_each(|finding| finding.check.via = Some(Via::Workflow));
     findings
 }

@@ -1,5 +1,7 @@
 //! Flags and environment to options: one file a command, wiring only.
 
+mod audit;
+mod explain;
 mod failure;
 mod output;
 mod shared;
@@ -37,7 +39,12 @@ Exit codes:
   3  Something could not be verified";
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Find ways in which scheduled workflows can end green without doing their work
+    Audit(audit::Flags),
+    /// Say what a rule means and how to mend it
+    Explain(explain::Flags),
+}
 
 /// Runs the command line. The first argument is the program's name.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -57,7 +64,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn dispatch(command: Command, context: &Context) -> Result<u8, Failure> {
-    match command {}
+    match command {
+        Command::Audit(flags) => audit::run(&flags, context),
+        Command::Explain(flags) => explain::run(&flags),
+    }
 }
 
 /// With no command named, the arguments are those of `check`.

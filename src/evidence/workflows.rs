@@ -1,5 +1,8 @@
 //! Reads the workflow files of a checkout.
 
+pub mod git;
+pub mod search;
+
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -31,7 +34,13 @@ pub fn read_checkout(dir: &Path) -> Result<WorkflowSet, String> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         read_file(path, &format!("{FOLDER}/{name}"), &OnDisk(&root))
     };
-    Ok(WorkflowSet { workflows: paths.iter().map(read).collect() })
+    Ok(set_of(&root, paths.iter().map(read).collect()))
+}
+
+pub fn set_of(root: &Path, workflows: Vec<Workflow>) -> WorkflowSet {
+    let committed = workflows.iter().flat_map(|workflow| &workflow.summary.committed_paths);
+    let paths = git::path_states(root, committed.map(String::as_str).collect());
+    WorkflowSet { workflows, paths: paths.unwrap_or_default() }
 }
 
 pub fn git_root(dir: &Path) -> Option<PathBuf> {
@@ -73,7 +82,7 @@ pub fn read_file(path: &Path, shown: &str, files: &dyn Files) -> Workflow {
 }
 
 /// Reads just enough past the limit to show that a file is over it.
-fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));

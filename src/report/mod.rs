@@ -4,6 +4,8 @@ pub mod github;
 pub mod markdown;
 mod model;
 mod outline;
+mod sarif;
+pub mod snippets;
 mod text;
 mod verdict;
 
@@ -20,6 +22,8 @@ pub enum Format {
     Markdown,
     /// Text with annotations, a step summary and step outputs
     Github,
+    /// For code scanning
+    Sarif,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +40,7 @@ pub fn render(report: &Report, format: Format, detail: Detail) -> String {
     match format {
         Format::Text => text::render(report, detail),
         Format::Json => json(report),
+        Format::Sarif => sarif::render(report),
         Format::Markdown => markdown::render(report),
         Format::Github => text::render(report, detail) + &github::annotations(report),
     }

@@ -21,6 +21,7 @@ pub mod syntax;
 pub mod value;
 mod watchdog;
 pub mod work;
+pub mod written;
 
 use std::sync::Arc;
 

@@ -12,7 +12,7 @@ use super::syntax::yaml::Node;
 use super::value::{Origin, Truth};
 use super::work::{self, Piece};
 use super::{Effect, Grant, Level, Operation, ReachedJob, ShownName, Summary};
-use super::{deliveries, names, watchdog};
+use super::{deliveries, names, watchdog, written};
 use crate::schedule::{Cron, parse_zone};
 
 /// Far more than any workflow has, and a bound on the time that reading them takes.
@@ -34,6 +34,7 @@ pub fn cron(entry: &Node) -> Result<Cron, String> {
 /// Everything but the credentials.
 pub fn summarise(file: &File, trace: &Trace) -> Summary {
     let acts = acts::find(trace);
+    let deliveries = deliveries::find(&trace.jobs, &acts);
     let main = work::main(&work::pieces(trace));
     let is_watchdog = |step: &StepRun| watchdog::runs(step, &["check", "fleet"]);
     let watching: Vec<_> = trace.steps().filter(|(_, step)| is_watchdog(step)).collect();
@@ -53,7 +54,8 @@ pub fn summarise(file: &File, trace: &Trace) -> Summary {
         credentials: Vec::new(),
         operations: acts.iter().filter(uses_token).map(operation).collect(),
         jobs: reached.map(|job| reached_job(job, &main)).collect(),
-        deliveries: deliveries::find(&trace.jobs, &acts),
+        committed_paths: written::committed(trace, &deliveries),
+        deliveries,
         is_watchdog: !watching.is_empty() && !main.iter().any(is_other_work),
         watchdog_steps: watching.iter().map(|(job, step)| names::step_ref(job, step)).collect(),
         not_followed: trace.not_followed.clone(),

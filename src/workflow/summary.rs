@@ -18,6 +18,8 @@ pub struct Summary {
     pub operations: Vec<Operation>,
     pub jobs: Vec<ReachedJob>,
     pub deliveries: Vec<Delivery>,
+    /// The files and folders, named in full, that it commits from the default branch.
+    pub committed_paths: Vec<String>,
     /// Steps that run `freshdog check` or `fleet`, as a command or as the Action.
     pub watchdog_steps: Vec<StepRef>,
     /// It runs the watchdog and does no other work.

@@ -244,9 +244,8 @@ fn github(root: &File, scenario: &Scenario, path: &[&str]) -> Option<Value> {
         ["repository_owner"] | ["event", "repository", "owner", "login"] => {
             repository(|full| full.split('/').next().unwrap_or(full), SOME.to_string())
         }
-        ["sha" | "run_id" | "run_number" | "run_attempt" | "actor" | "workflow"] => {
-            Value::something().from(Origin::Date)
-        }
+        ["run_id" | "run_number"] => Value::something().from(Origin::Date),
+        ["sha" | "run_attempt" | "actor" | "workflow"] => Value::something(),
         _ if scenario.event == Event::Any => return None,
         ["ref"] => Value::text(&format!("refs/heads/{SOME}")).from(Origin::DefaultBranch),
         ["ref_name"] | ["event", "repository", "default_branch"] => {

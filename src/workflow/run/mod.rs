@@ -65,6 +65,11 @@ impl<'a> Trace<'a> {
         all.filter(|(_, step)| step.gate.truth != Truth::No)
     }
 
+    pub fn has_closed_gate(&self) -> bool {
+        let steps = self.jobs.iter().flat_map(|job| &job.steps).map(|step| &step.gate);
+        self.jobs.iter().map(|job| &job.gate).chain(steps).any(|gate| gate.closed_by.is_some())
+    }
+
     fn note(&mut self, sentence: String) {
         if !self.not_followed.contains(&sentence) {
             self.not_followed.push(sentence);

@@ -190,7 +190,7 @@ impl<'a> Shell<'a> {
 
     fn note_call(&mut self, words: Vec<Value>) -> Option<Call> {
         let state = self.state.as_ref()?;
-        let Surroundings { handling, in_loop, in_substitution, sink, .. } = &self.around;
+        let Surroundings { handling, is_retried, in_substitution, sink, .. } = &self.around;
         let unhandled = if state.errexit { Handling::Stops } else { Handling::Unchecked };
         let teed = words.first().filter(|name| &*name.text == "tee").and(words.last());
         let writes = match (sink, teed.map(|file| Sink::to(file.clone()))) {
@@ -203,7 +203,7 @@ impl<'a> Shell<'a> {
             words,
             certain: self.certain,
             handling: handling.unwrap_or(unhandled),
-            in_loop: *in_loop,
+            is_retried: *is_retried,
             captured: *in_substitution,
             writes,
             piped_to: None,

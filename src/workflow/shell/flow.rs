@@ -263,7 +263,7 @@ impl<'a> Shell<'a> {
         let mut ended = None;
         for round in 0..=ROUNDS {
             let top = self.state.clone();
-            let truth = self.within(|around| around.in_loop = true, &mut goes_on);
+            let truth = self.within(|around| around.is_retried = true, &mut goes_on);
             self.set_status(Truth::Yes);
             if truth != Truth::Yes {
                 ended = join(ended, self.state.clone());
@@ -281,7 +281,8 @@ impl<'a> Shell<'a> {
 
     fn round(&mut self, body: &'a [Statement]) {
         let outer = self.departed.continued.take();
-        self.within(|around| around.in_loop = true, |shell| shell.block(body));
+        let retries = body.iter().any(Statement::can_leave);
+        self.within(|around| around.is_retried |= retries, |shell| shell.block(body));
         self.state = join(self.state.take(), replace(&mut self.departed.continued, outer));
     }
 }

@@ -97,7 +97,8 @@ pub struct Call {
     /// Every successful run of the script runs it.
     pub certain: bool,
     pub handling: Handling,
-    pub in_loop: bool,
+    /// It stands in a loop that is left early, as one of retries is.
+    pub is_retried: bool,
     /// Its output goes into a variable.
     pub captured: bool,
     /// The file that its output goes to.

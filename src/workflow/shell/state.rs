@@ -90,7 +90,7 @@ pub(super) struct Surroundings {
     pub handling: Option<Handling>,
     /// `set -e` does not apply.
     pub in_condition: bool,
-    pub in_loop: bool,
+    pub is_retried: bool,
     pub in_subshell: bool,
     pub in_substitution: bool,
     pub sink: Sink,
@@ -136,7 +136,7 @@ impl<'a> Shell<'a> {
         let around = Surroundings {
             handling: None,
             in_condition: false,
-            in_loop: false,
+            is_retried: false,
             in_subshell: false,
             in_substitution: false,
             sink: Sink::Log,

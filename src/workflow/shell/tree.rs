@@ -130,6 +130,22 @@ pub enum Operator {
 }
 
 impl Statement {
+    /// It may end the loop around it with success.
+    pub fn can_leave(&self) -> bool {
+        match self {
+            Statement::Group(all) => all.iter().any(Self::can_leave),
+            Statement::Chain(_, rest) => rest.iter().any(|(_, next)| next.can_leave()),
+            Statement::If { arms, .. } => {
+                arms.iter().flat_map(|(_, body)| body).any(Self::can_leave)
+            }
+            Statement::Command(command) => match command.literal(0) {
+                Some("exit") => command.literal(1) == Some("0"),
+                name => name == Some("break"),
+            },
+            _ => false,
+        }
+    }
+
     /// It only prints, waits or leaves with success, so as a handler it hides a failure.
     pub fn is_harmless(&self) -> bool {
         match self {
@@ -138,19 +154,21 @@ impl Statement {
                 first.is_harmless() && rest.iter().all(|(_, next)| next.is_harmless())
             }
             Statement::Redirected(inner, _) => inner.is_harmless(),
-            Statement::Command(command) => {
-                let word = |index: usize| command.words.get(index).and_then(|word| literal(word));
-                match word(0) {
-                    Some("exit" | "return") => word(1) == Some("0"),
-                    Some(name) => matches!(name, "true" | ":" | "echo" | "printf" | "sleep"),
-                    None => false,
-                }
-            }
+            Statement::Command(command) => match command.literal(0) {
+                Some("exit" | "return") => command.literal(1) == Some("0"),
+                Some(name) => matches!(name, "true" | ":" | "echo" | "printf" | "sleep"),
+                None => false,
+            },
             _ => false,
         }
     }
 }
 
-fn literal(word: &[Piece]) -> Option<&str> {
-    if let [Piece { part: Part::Literal(text), .. }] = word { Some(text) } else { None }
+impl Command {
+    fn literal(&self, index: usize) -> Option<&str> {
+        match self.words.get(index)?.as_slice() {
+            [Piece { part: Part::Literal(text), .. }] => Some(text),
+            _ => None,
+        }
+    }
 }

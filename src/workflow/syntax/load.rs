@@ -22,12 +22,16 @@ pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, Invalid
     }
     // Only a scheduled workflow is worth further reads, which may be requests.
     let depth = if root.get("on").entry("schedule").is_some() { 0 } else { MAX_NESTING };
-    let mut loader = Loader { files, depth, workflows: HashMap::new(), actions: HashMap::new() };
+    let root_shown = path.rsplit_once(".github/workflows/").map_or("", |(root, _)| root);
+    let mut loader =
+        Loader { files, root_shown, depth, workflows: HashMap::new(), actions: HashMap::new() };
     Ok(loader.file(&root))
 }
 
 struct Loader<'a> {
     files: &'a dyn Files,
+    /// What stands before a path from the repository's root in a report.
+    root_shown: &'a str,
     depth: usize,
     workflows: HashMap<String, Option<Arc<File>>>,
     actions: HashMap<String, Option<Arc<Action>>>,
@@ -108,7 +112,7 @@ impl Loader<'_> {
         }
         // Until it is built it counts as unreadable, which ends a cycle.
         self.workflows.insert(path.clone(), None);
-        let root = yaml::parse(&path, &self.files.read(&path)?).ok()?;
+        let root = self.read(&path)?;
         self.depth += 1;
         let file = Some(Arc::new(self.file(&root)));
         self.depth -= 1;
@@ -124,7 +128,7 @@ impl Loader<'_> {
         self.actions.insert(folder.clone(), None);
         let root = ["action.yml", "action.yaml"].into_iter().find_map(|name| {
             let path = if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") };
-            yaml::parse(&path, &self.files.read(&path)?).ok()
+            self.read(&path)
         })?;
         let steps = root.get("runs").entry("steps");
         self.depth += 1;
@@ -137,6 +141,10 @@ impl Loader<'_> {
         self.depth -= 1;
         self.actions.insert(folder, action.clone());
         action
+    }
+
+    fn read(&self, path: &str) -> Option<Node> {
+        yaml::parse(&format!("{}{path}", self.root_shown), &self.files.read(path)?).ok()
     }
 
     /// The path from the repository's root, unless it is remote, leaves the root or is past a limit.

@@ -1,0 +1,102 @@
+//! The work or its delivery can fail while the step stays green.
+
+use super::Subject;
+use crate::report::{Check, Status};
+use crate::rule::Rule;
+use crate::workflow::role::Role;
+use crate::workflow::shell::{Call, Handling};
+use crate::workflow::work::{self, Piece};
+use crate::workflow::{git, names, written};
+
+/// In a command or a step's name, these mark something whose failure costs no output.
+const TIDYING: &str = "clean cleanup prune rm delete remove stop down kill logs ps cache label debug \
+                       optional effort teardown";
+
+pub fn check(subject: &Subject) -> Vec<Check> {
+    let mut main = work::main(&work::pieces(subject.trace));
+    main.retain(|piece| piece.role >= Role::Work && !is_tidying(piece));
+    let found = main.iter().filter_map(|piece| {
+        hidden_by_script(piece, &main)
+            .or_else(|| hidden_by_step(piece, &main))
+            .or_else(|| error_page(subject, piece))
+    });
+    found.collect()
+}
+
+fn is_tidying(piece: &Piece) -> bool {
+    let name = piece.step.and_then(|run| run.step.name.as_ref()).map_or("", |name| &name.value);
+    let command = piece.call.map(Call::short).unwrap_or_default();
+    let words = names::words(&format!("{command} {}", if piece.produces() { name } else { "" }));
+    words.iter().any(|word| TIDYING.split_whitespace().any(|known| known == word))
+}
+
+/// Of several programs in a job that hands nothing over, no one can be called its producer.
+fn is_producer(piece: &Piece, main: &[Piece]) -> bool {
+    let mut beside = main.iter().filter(|other| other.job.key == piece.job.key);
+    let is_this_step =
+        |other: &Piece| other.step.map(|step| &step.key) == piece.step.map(|step| &step.key);
+    piece.produces()
+        && (beside.clone().all(is_this_step) || beside.any(|other| other.role == Role::Publish))
+}
+
+fn warning(piece: &Piece, what: &str, how: &str, fix: impl Into<String>) -> Check {
+    let at = piece.spot().place();
+    let message = format!("{at} stays green when `{what}` fails: {how}");
+    Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
+}
+
+fn hidden_by_script(piece: &Piece, main: &[Piece]) -> Option<Check> {
+    let call = piece.call.filter(|call| call.swallowed)?;
+    let delivers =
+        piece.role == Role::Publish || git::Command::of(call).is_some_and(|git| git.verb == "add");
+    if !delivers && (call.captured || !is_producer(piece, main)) {
+        return None;
+    }
+    let (how, fix) = match call.handling {
+        Handling::Ignored => ("`||` hides the failure", "remove the `||` and what follows it"),
+        Handling::Piped if delivers || matches!(call.piped_to.as_deref(), Some("tee" | "jq")) => (
+            "a pipeline reports only its last command",
+            "give the step `shell: bash`, which sets `pipefail`",
+        ),
+        Handling::Chained | Handling::Tested if call.is_retried => (
+            "the loop that retries it ends in success",
+            "leave the loop with `exit 0`, and write `exit 1` after it",
+        ),
+        Handling::Unchecked if delivers => ("`set -e` is off", "follow it with `|| exit 1`"),
+        _ => return None,
+    };
+    Some(warning(piece, &call.short(), how, fix))
+}
+
+fn hidden_by_step(piece: &Piece, main: &[Piece]) -> Option<Check> {
+    let step = piece.step?;
+    let flag = step.continues_on_error?;
+    let is_read = |id: &str| {
+        let mut ends = ["outcome", "conclusion", "outputs"].iter();
+        ends.any(|end| flag.source.text.contains(&format!("steps.{id}.{end}")))
+    };
+    let mut ids = step.step.id.iter().chain(&step.outer.id);
+    if ids.any(|id| is_read(&id.value))
+        || !(piece.role == Role::Publish || is_producer(piece, main))
+    {
+        return None;
+    }
+    let (name, at) = (names::of_step(step.outer).0, flag.place());
+    let message =
+        format!("{at} stays green when step `{name}` fails, and nothing reads its outcome");
+    let fix = "remove `continue-on-error`, or fail a later step on `steps.ID.outcome == 'failure'`";
+    Some(Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix))
+}
+
+/// Without `--fail`, curl saves an error page as if it were the data.
+fn error_page(subject: &Subject, piece: &Piece) -> Option<Check> {
+    let call = piece.call.filter(|call| call.program() == "curl")?;
+    let is_checked = call.has(&["--fail", "--fail-with-body", "--write-out"])
+        || call.has_short('f')
+        || call.has_short('w');
+    let file = written::by(call).filter(|_| !is_checked)?;
+    written::is_committed(&subject.workflow.summary.deliveries, &file.pattern()).then(|| {
+        let how = format!("it saves an error page to `{}`", file.pattern());
+        warning(piece, "curl", &how, "`curl --fail …`")
+    })
+}

@@ -1,0 +1,174 @@
+//! `freshdog audit`: the static rules alone, with no manifest and no network.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::shared::{Context, variable};
+use super::{Failure, output};
+use crate::audit::{self, WorkflowSet};
+use crate::evidence::workflows::{self, FOLDER, OnDisk, git, search};
+use crate::report::{Check, Format, JobReport, Report, Status, Via, github, snippets};
+use crate::rule::Rule;
+use crate::text::decode;
+use crate::workflow::Workflow;
+
+const EXAMPLES: &str = "\
+Examples:
+  freshdog audit                               This repository's workflows
+  freshdog audit .github/workflows/sync.yml    One of them
+  freshdog audit ~/src --format sarif          Every repository under a folder";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Flags {
+    /// Workflow files, or folders to search [default: this repository]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Fail on warnings too, bar top-of-hour
+    #[arg(long)]
+    strict: bool,
+}
+
+/// One repository's workflows, and which of them were asked for.
+struct Audited {
+    set: WorkflowSet,
+    asked: Vec<bool>,
+    repository: Option<String>,
+}
+
+pub fn run(flags: &Flags, context: &Context) -> Result<u8, Failure> {
+    let here =
+        context.flags.directory.canonicalize().unwrap_or_else(|_| context.flags.directory.clone());
+    let found = search::find(&targets(&flags.paths, &here)?)
+        .map_err(|problem| Failure::usage(problem, "check that the folder may be read"))?;
+    let repositories = read(found, &here, context);
+    let asked = repositories.iter().flat_map(|audited| {
+        let all = audited.set.workflows.iter().zip(&audited.asked);
+        all.filter(|(_, asked)| **asked).map(move |(workflow, _)| (workflow, audited))
+    });
+    let asked: Vec<_> = asked
+        .filter(|(workflow, _)| workflow.is_scheduled() || workflow.invalid.is_some())
+        .collect();
+    let judged = in_parallel(&asked, |(workflow, audited)| judge(workflow, audited));
+    let (jobs, checks): (Vec<JobReport>, Vec<Vec<Check>>) = judged.into_iter().unzip();
+
+    let mut report = Report::new(context.now, jobs, checks.concat());
+    report.notes =
+        asked.iter().flat_map(|(workflow, _)| workflow.summary.not_followed.clone()).collect();
+    if asked.is_empty() {
+        report.notes.push("no workflow with a `schedule` was found".to_owned());
+    }
+    report.strict = flags.strict;
+    report.settle();
+    show(report, &here, context)
+}
+
+fn targets(paths: &[PathBuf], here: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if paths.is_empty() {
+        let root = workflows::git_root(here).filter(|root| root.join(FOLDER).is_dir());
+        return Ok(vec![root.filter(|_| !here.join(FOLDER).is_dir()).unwrap_or(here.to_owned())]);
+    }
+    let existing = paths.iter().map(|path| {
+        let full = search::tidy(&here.join(path));
+        let problem = || format!("`{}` does not exist", path.display());
+        full.exists()
+            .then_some(full)
+            .ok_or_else(|| Failure::usage(problem(), "name workflow files or folders"))
+    });
+    existing.collect()
+}
+
+fn read(found: search::Found, here: &Path, context: &Context) -> Vec<Audited> {
+    let files: Vec<_> =
+        found.iter().flat_map(|(root, files)| files.keys().map(move |file| (root, file))).collect();
+    let read = in_parallel(&files, |(root, file)| {
+        workflows::read_file(file, &shown(file, here), &OnDisk(root))
+    });
+    let mut read = read.into_iter();
+    let audited = found.iter().map(|(root, files)| {
+        // The environment speaks of the checkout that the command runs in, and of no other.
+        let of_run = || variable("GITHUB_REPOSITORY").filter(|_| here.starts_with(root));
+        Audited {
+            set: workflows::set_of(root, read.by_ref().take(files.len()).collect()),
+            asked: files.values().copied().collect(),
+            repository: context
+                .flags
+                .repo
+                .clone()
+                .or_else(of_run)
+                .or_else(|| git::repository(root)),
+        }
+    });
+    audited.collect()
+}
+
+/// From the directory checked, where the file is in it or in a repository around it.
+fn shown(file: &Path, here: &Path) -> String {
+    let in_root = |root: &&Path| root.parent().is_some() && file.starts_with(root.join(FOLDER));
+    let path = match here
+        .ancestors()
+        .enumerate()
+        .find(|(up, root)| *up == 0 && file.starts_with(root) || in_root(root))
+    {
+        Some((up, root)) => {
+            Path::new(&"../".repeat(up)).join(file.strip_prefix(root).unwrap_or(file))
+        }
+        None => file.to_owned(),
+    };
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn judge(workflow: &Workflow, audited: &Audited) -> (JobReport, Vec<Check>) {
+    let repository = audited.repository.as_deref();
+    let name = workflow.path.strip_prefix(".github/workflows/").unwrap_or(&workflow.path);
+    let findings = audit::run(workflow, &audited.set, repository).into_iter();
+    let mut checks: Vec<Check> = findings.map(|finding| finding.check).collect();
+    if let Some(at) = &workflow.summary.scheduled_at
+        && checks.iter().all(|check| !check.status.is_red())
+    {
+        let message = "no static rule fails";
+        checks.push(
+            Check::new(Rule::WorkflowState, Status::Ok, name, message).via(Via::Workflow).at(at),
+        );
+    }
+    for check in &mut checks {
+        (check.job, check.repo) = (Some(name.to_owned()), audited.repository.clone());
+    }
+    (JobReport::new(name, repository, &checks), checks)
+}
+
+fn show(mut report: Report, here: &Path, context: &Context) -> Result<u8, Failure> {
+    if !matches!(context.flags.format, Format::Text | Format::Github) {
+        return output::emit(context, &report);
+    }
+    let quoted = report.checks.iter().filter(|check| check.status != Status::Ok);
+    for file in quoted.filter_map(|check| check.file.as_ref()) {
+        let read = || decode(&workflows::read_limited(&here.join(file)).unwrap_or_default());
+        report.sources.entry(file.clone()).or_insert_with(read);
+    }
+    output::print(&snippets::render(&report, context.detail()))?;
+    if context.flags.format == Format::Github {
+        output::print(&github::annotations(&report))?;
+    }
+    output::write_files(context, &report)?;
+    Ok(report.verdict.exit_code())
+}
+
+/// The results are in the order of `items`.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let queue = Mutex::new(items.iter().zip(&mut results));
+    let worker = || {
+        while let Some((item, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+            *result = Some(work(item));
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(items.len());
+    std::thread::scope(|scope| {
+        // A thread that cannot start leaves its share to the others.
+        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, worker)));
+        worker();
+    });
+    results.into_iter().flatten().collect()
+}
