@@ -34,7 +34,10 @@ pub fn find<'t, 'a>(open: &Trace<'a>, shut: &'t Trace<'a>) -> Vec<Closed<'t, 'a>
         return Vec::new();
     }
     let left = work::pieces(shut);
-    let (lost, kept) = work::compare(&work::main(&work::pieces(open)), &left);
+    let (lost, kept) = match work::main(&work::pieces(open)) {
+        main if main.is_empty() => work::compare(&work::printing(open), &work::printing(shut)),
+        main => work::compare(&main, &left),
+    };
     let nothing_published = left.iter().all(|piece| piece.role != Role::Publish);
     let mut found: Vec<Closed> = Vec::new();
     for piece in &lost {

@@ -20,7 +20,7 @@ pub fn check(subject: &Subject) -> Vec<Check> {
         let check = stale_cron(subject, closed)
             .or_else(|| misspelt_event(closed))
             .or_else(|| skipped_need(closed))
-            .or_else(|| shuts_out_work(closed));
+            .or_else(|| shuts_out_work(subject, closed));
         let is_new = |check: &Check| checks.iter().all(|seen| seen.subject != check.subject);
         checks.extend(check.filter(is_new));
     }
@@ -83,7 +83,7 @@ fn skipped_need(closed: &Closed) -> Option<Check> {
     Some(finding(closed, &format!(": it needs `{need}`, which is always skipped"), fix))
 }
 
-fn shuts_out_work(closed: &Closed) -> Option<Check> {
+fn shuts_out_work(subject: &Subject, closed: &Closed) -> Option<Check> {
     if closed.is_by_input() {
         return None;
     }
@@ -93,9 +93,12 @@ fn shuts_out_work(closed: &Closed) -> Option<Check> {
         false => "mend the condition, or remove the schedule".to_owned(),
     };
     let check = finding(closed, "", fix);
+    // Where pull requests start it too, it is a test that commits on the side.
+    let is_meant = subject.workflow.file.trigger("pull_request").is_some()
+        || closed.what.to_lowercase().contains("manual");
     match closed.is_all_work {
         true => Some(check),
-        false => (is_by_event && closed.is_only_commit)
+        false => (is_by_event && closed.is_only_commit && !is_meant)
             .then_some(Check { status: Status::Warning, ..check }),
     }
 }

@@ -10,17 +10,34 @@ use crate::workflow::{git, names, written};
 
 /// In a command or a step's name, these mark something whose failure costs no output.
 const TIDYING: &str = "clean cleanup prune rm delete remove stop down kill logs ps cache label debug \
-                       optional effort teardown";
+                       optional effort teardown outdated audit previous";
+
+/// In a job with more steps that make something, no one of them is the producer.
+const FEW_MAKERS: usize = 3;
+const MAX_FINDINGS: usize = 50;
 
 pub fn check(subject: &Subject) -> Vec<Check> {
     let mut main = work::main(&work::pieces(subject.trace));
     main.retain(|piece| piece.role >= Role::Work && !is_tidying(piece));
-    let found = main.iter().filter_map(|piece| {
-        hidden_by_script(piece, &main)
-            .or_else(|| hidden_by_step(piece, &main))
-            .or_else(|| error_page(subject, piece))
-    });
-    found.collect()
+    let same_step =
+        |a: &Piece, b: &Piece| a.step.map(|step| &step.key) == b.step.map(|step| &step.key);
+    let mut checks = Vec::new();
+    for step in main.chunk_by(same_step) {
+        let makers = main
+            .iter()
+            .filter(|other| step.first().is_some_and(|own| own.job.key == other.job.key));
+        let job: Vec<Piece> = makers.copied().collect();
+        let in_script =
+            |piece| hidden_by_script(piece, &job).or_else(|| error_page(subject, piece));
+        let whole = step.iter().find_map(|piece| hidden_by_step(piece, &job));
+        checks.extend(
+            whole.map_or_else(|| step.iter().filter_map(in_script).collect(), |check| vec![check]),
+        );
+        if checks.len() >= MAX_FINDINGS {
+            break;
+        }
+    }
+    checks
 }
 
 fn is_tidying(piece: &Piece) -> bool {
@@ -30,13 +47,23 @@ fn is_tidying(piece: &Piece) -> bool {
     words.iter().any(|word| TIDYING.split_whitespace().any(|known| known == word))
 }
 
-/// Of several programs in a job that hands nothing over, no one can be called its producer.
-fn is_producer(piece: &Piece, main: &[Piece]) -> bool {
-    let mut beside = main.iter().filter(|other| other.job.key == piece.job.key);
-    let is_this_step =
-        |other: &Piece| other.step.map(|step| &step.key) == piece.step.map(|step| &step.key);
-    piece.produces()
-        && (beside.clone().all(is_this_step) || beside.any(|other| other.role == Role::Publish))
+/// The only step of its job that makes something, or one of a few in a job that hands it over.
+fn is_producer(piece: &Piece, job: &[Piece]) -> bool {
+    let has_major = job.iter().any(Piece::is_major);
+    let makes = |other: &Piece| {
+        other.is_major()
+            || (!has_major
+                && other.produces()
+                && other.call.is_none_or(|call| call.program() != "gh"))
+    };
+    let mut makers: Vec<_> = job
+        .iter()
+        .filter(|other| makes(other))
+        .map(|other| other.step.map(|step| &step.key))
+        .collect();
+    makers.dedup();
+    let publishes = job.iter().any(|other| other.role == Role::Publish);
+    makes(piece) && makers.len() <= if publishes { FEW_MAKERS } else { 1 }
 }
 
 fn warning(piece: &Piece, what: &str, how: &str, fix: impl Into<String>) -> Check {
@@ -45,11 +72,11 @@ fn warning(piece: &Piece, what: &str, how: &str, fix: impl Into<String>) -> Chec
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
 
-fn hidden_by_script(piece: &Piece, main: &[Piece]) -> Option<Check> {
+fn hidden_by_script(piece: &Piece, job: &[Piece]) -> Option<Check> {
     let call = piece.call.filter(|call| call.swallowed)?;
     let delivers =
         piece.role == Role::Publish || git::Command::of(call).is_some_and(|git| git.verb == "add");
-    if !delivers && (call.captured || !is_producer(piece, main)) {
+    if !delivers && (call.captured || !is_producer(piece, job)) {
         return None;
     }
     let (how, fix) = match call.handling {
@@ -68,7 +95,7 @@ fn hidden_by_script(piece: &Piece, main: &[Piece]) -> Option<Check> {
     Some(warning(piece, &call.short(), how, fix))
 }
 
-fn hidden_by_step(piece: &Piece, main: &[Piece]) -> Option<Check> {
+fn hidden_by_step(piece: &Piece, job: &[Piece]) -> Option<Check> {
     let step = piece.step?;
     let flag = step.continues_on_error?;
     let is_read = |id: &str| {
@@ -76,8 +103,7 @@ fn hidden_by_step(piece: &Piece, main: &[Piece]) -> Option<Check> {
         ends.any(|end| flag.source.text.contains(&format!("steps.{id}.{end}")))
     };
     let mut ids = step.step.id.iter().chain(&step.outer.id);
-    if ids.any(|id| is_read(&id.value))
-        || !(piece.role == Role::Publish || is_producer(piece, main))
+    if ids.any(|id| is_read(&id.value)) || !(piece.role == Role::Publish || is_producer(piece, job))
     {
         return None;
     }

@@ -45,8 +45,7 @@ fn wrong_name(subject: &Subject, other: &Workflow) -> Option<Check> {
         awaited.iter().filter(|name| !all.iter().any(|w| is_named(w, &name.value))).collect();
     let close = unknown.iter().find(|name| words::nearest(&name.value, likely.clone()).is_some());
     let is_only_one = all.iter().filter(|workflow| workflow.is_scheduled()).count() == 1;
-    let is_orphan =
-        unknown.len() == awaited.len() && (is_only_one || !own.summary.deliveries.is_empty());
+    let is_orphan = is_only_one && unknown.len() == awaited.len() && other.path != own.path;
     // GitHub runs workflows of its own, which have no file.
     let is_githubs = |name: &&&Scalar| {
         ["pages", "dependa", "codeql", "copilot"]

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::run::{self, Scenario, Test, Trace};
 use super::syntax::File;
-use super::value::{Name, Truth};
+use super::value::{Name, Origin, Truth};
 use super::work::{self, Piece};
-use super::{CredentialKind, purpose, role, watchdog};
+use super::{CredentialKind, purpose, watchdog};
 use crate::text::Place;
 
 /// A run that ends green without its main work.
@@ -44,10 +44,17 @@ pub fn suppose<'a>(file: &'a File, healthy: &Trace<'a>, missing: &[Name]) -> (Tr
     let without = run::follow(file, &Scenario { missing: missing.to_vec(), ..Scenario::default() });
     let before: HashSet<_> = healthy.failures.iter().collect();
     let new: Vec<_> = without.failures.iter().filter(|failure| !before.contains(failure)).collect();
+    // A failure that only a variable switches on is not what happens by default.
+    let is_switched = |step: &str| {
+        let is_open = |test: &&Test| *test.owner == *step && test.truth == Truth::Maybe;
+        let open: Vec<&Test> = without.tests.iter().filter(is_open).collect();
+        !open.is_empty() && open.iter().all(|test| test.origins.after_test().has(&Origin::Switch))
+    };
+    let is_proven = new.iter().all(|failure| is_switched(&failure.step));
     let effect = if new.iter().any(|failure| failure.certain) {
         Effect::Fails
     } else {
-        skip(file, healthy, &without, missing, new.is_empty()).map_or(Effect::Carries, |skip| {
+        skip(file, healthy, &without, missing, is_proven).map_or(Effect::Carries, |skip| {
             let is_proved = without.steps().any(|(_, step)| watchdog::runs(step, &["prove"]));
             if is_proved { Effect::Fails } else { Effect::Skips(skip) }
         })
@@ -65,13 +72,14 @@ fn skip(
     if healthy.cut_short || without.cut_short {
         return None;
     }
-    let (before, after) = (work::pieces(healthy), work::pieces(without));
-    let lost = purpose::lost(file, &before, &after, missing)?;
     let guards: Vec<&Test> =
         without.tests.iter().filter(|test| turned(test, healthy, missing)).collect();
-    let guard = nearest(&guards, &lost)?;
-    let tested =
+    let is_tested =
         |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
+    let tested: Vec<Name> = missing.iter().filter(is_tested).cloned().collect();
+    let (before, after) = (work::pieces(healthy), work::pieces(without));
+    let lost = purpose::lost(file, &before, &after, &tested)?;
+    let guard = nearest(&guards, &lost)?;
     let step = without.steps().map(|(_, step)| step).find(|step| *step.key == *guard.owner);
     let script = step.filter(|run| {
         run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text))
@@ -85,7 +93,7 @@ fn skip(
         Some(_) => How::Branch,
         None => How::Condition,
     };
-    let secrets = missing.iter().filter(tested).filter(|(kind, _)| *kind == CredentialKind::Secret);
+    let secrets = tested.iter().filter(|(kind, _)| *kind == CredentialKind::Secret);
     Some(Skip {
         secrets: secrets.map(|(_, name)| name.to_string()).collect(),
         guard: guard.at.place(),
@@ -111,9 +119,4 @@ fn nearest<'t, 'a>(guards: &[&'t Test<'a>], lost: &Piece) -> Option<&'t Test<'a>
     let comes_before =
         |test: &&&Test| !std::ptr::eq(test.at.text, at.text) || test.at.offset < at.offset;
     guards.iter().filter(is_own).rfind(comes_before).or(guards.first()).copied()
-}
-
-/// Whether the name says that the run does its work without it.
-pub fn sounds_optional((_, name): &Name) -> bool {
-    role::is_side_name(name)
 }

@@ -96,7 +96,7 @@ fn act<'t, 'a>(
         job,
         step,
         call,
-        what: need.name.to_owned(),
+        what: call.filter(|call| call.word(1) == "api").map_or(need.name, |_| "gh api").to_owned(),
         kind: need.kind,
         scopes: need.scopes.to_vec(),
         uses_default_token: Truth::No,
@@ -186,7 +186,7 @@ fn of_action<'t, 'a>(
     checkouts: &Checkouts,
     logged_in: bool,
 ) -> Option<Act<'t, 'a>> {
-    let need = needs::of_action(&step.step.action_name()?)?;
+    let need = needs::of_step(step.step)?;
     let first = |names: &[&str]| names.iter().find_map(|name| step.input(name));
     let is = |names: &[&str], value: &str| first(names).is_some_and(|given| &*given.text == value);
     let is_idle = is(&["push", "upload"], "false")

@@ -1,107 +1,116 @@
 //! The secrets and variables that a scheduled run reads, and which of them it cannot do without.
 
+use std::collections::{BTreeMap, HashSet};
+
 use super::absence::{self, Effect, Skip};
 use super::role::{self, Role};
 use super::run::{JobRun, Mention, StepRun, Trace};
 use super::syntax::File;
 use super::value::{Name, Origin, Origins, Truth};
-use super::work;
+use super::work::{self, Piece};
 use super::{Credential, CredentialKind, Environment};
 
+/// More than a repository can hold.
+const MAX_CREDENTIALS: usize = 1000;
 /// How many credentials have a run followed without them.
 const MAX_SUPPOSED: usize = 64;
 /// A program that is handed more than this many seldom needs them all.
 const MANY: usize = 4;
 
 pub fn find<'a>(file: &'a File, healthy: &Trace<'a>) -> (Vec<Credential>, Vec<Skip>) {
-    let mut names: Vec<&Name> = Vec::new();
+    let mut by_name: BTreeMap<&Name, Vec<&Mention>> = BTreeMap::new();
     for mention in &healthy.mentions {
-        if !names.contains(&&mention.name) {
-            names.push(&mention.name);
-        }
+        by_name.entry(&mention.name).or_default().push(mention);
     }
-    let is_tested =
-        |name: &Name| healthy.tests.iter().any(|t| t.origins.credentials().any(|n| n == name));
+    let tested: HashSet<&Name> =
+        healthy.tests.iter().flat_map(|test| test.origins.credentials()).collect();
+    let main = work::main(&work::pieces(healthy));
     let (mut credentials, mut skips, mut spare) = (Vec::new(), Vec::new(), Vec::new());
     let mut supposed = 0;
-    for name in names {
-        let matters = is_tested(name) || healthy.with_fallback.contains(name);
+    for (name, mentions) in by_name.into_iter().take(MAX_CREDENTIALS) {
+        let matters = tested.contains(name) || healthy.with_fallback.contains(name);
         supposed += usize::from(matters);
         let found = (matters && supposed <= MAX_SUPPOSED)
             .then(|| absence::suppose(file, healthy, std::slice::from_ref(name)));
-        let is_vital = matches!(found, Some((_, Effect::Fails | Effect::Skips(_))));
-        let mentions: Vec<&Mention> = healthy.mentions.iter().filter(|m| m.name == *name).collect();
-        let first = credentials.len();
-        for mention in &mentions {
-            let environment = &mention.environment;
-            if credentials
-                .iter()
-                .skip(first)
-                .any(|seen: &Credential| seen.environment == *environment)
-            {
-                continue;
+        let is_required = |environment: &Option<Environment>| match &found {
+            Some((_, Effect::Fails | Effect::Skips(_))) => is_read(healthy, name, environment),
+            // A fallback in one place is no help to another that takes it bare.
+            Some((without, _)) if !tested.contains(name) => {
+                is_used(without, &work::main(&work::pieces(without)), name, environment)
             }
-            let required = match &found {
-                _ if is_vital => is_read(healthy, name, environment),
-                Some((without, _)) if !is_tested(name) => is_used(without, name, environment),
-                _ => !matters && is_used(healthy, name, environment),
-            };
+            _ => !matters && is_used(healthy, &main, name, environment),
+        };
+        credentials.extend(by_environment(&mentions, is_required));
+        match found {
+            _ if name.0 == CredentialKind::Variable => {}
+            Some((_, Effect::Skips(skip))) => skips.push(skip),
+            Some((_, Effect::Fails)) => {}
+            _ => spare.push(name.clone()),
+        }
+    }
+    let may_add_up = spare.len() > 1 && spare.iter().any(|name| tested.contains(name));
+    if let Some(skip) =
+        (skips.is_empty() && may_add_up).then(|| together(file, healthy, &spare)).flatten()
+    {
+        let is_first = |own: &&mut Credential| {
+            own.kind == CredentialKind::Secret && skip.secrets.first() == Some(&own.name)
+        };
+        for first in credentials.iter_mut().filter(is_first) {
+            (first.required, first.alternatives) =
+                (true, skip.secrets.iter().skip(1).cloned().collect());
+        }
+        skips.push(skip);
+    }
+    credentials.sort_by(|a, b| a.at.cmp(&b.at));
+    skips.sort_by(|a, b| a.guard.cmp(&b.guard));
+    (credentials, skips)
+}
+
+/// `mentions` are all of one name.
+fn by_environment(
+    mentions: &[&Mention],
+    is_required: impl Fn(&Option<Environment>) -> bool,
+) -> Vec<Credential> {
+    let mut found: Vec<Credential> = Vec::new();
+    for Mention { name, at, environment, alternatives } in mentions {
+        if found.iter().all(|seen| seen.environment != *environment) {
             let everywhere = |other: &&_| mentions.iter().all(|m| m.alternatives.contains(*other));
-            credentials.push(Credential {
+            found.push(Credential {
                 kind: name.0,
                 name: name.1.to_string(),
-                at: mention.at.place(),
+                at: at.place(),
                 environment: environment.clone(),
-                required,
-                alternatives: mention
-                    .alternatives
+                required: is_required(environment),
+                alternatives: alternatives
                     .iter()
                     .filter(everywhere)
                     .map(|n| n.to_string())
                     .collect(),
             });
         }
-        match found {
-            Some((_, Effect::Skips(skip))) if !skip.secrets.is_empty() => skips.push(skip),
-            Some((_, Effect::Carries)) if name.0 == CredentialKind::Secret => {
-                spare.push(name.clone())
-            }
-            _ => {}
-        }
-        // One that is only passed on to a called job with an environment is looked for there.
-        let is_passed_on = |seen: &Credential| seen.environment.is_none() && !seen.required;
-        if credentials.len() > first + 1 && credentials.get(first).is_some_and(is_passed_on) {
-            credentials.remove(first);
-        }
     }
-    if skips.is_empty() {
-        skips.extend(together(file, healthy, spare));
+    // One that is only passed on to a job with an environment is looked for there.
+    if found.len() > 1 {
+        found.retain(|own| own.required || own.environment.is_some());
     }
-    (credentials, skips)
+    found
 }
 
-/// Secrets that can each be spared may not all be.
-fn together<'a>(file: &'a File, healthy: &Trace<'a>, mut spare: Vec<Name>) -> Option<Skip> {
-    for mention in
-        healthy.mentions.iter().filter(|mention| mention.name.0 == CredentialKind::Secret)
-    {
-        let stands_in = spare.iter().any(|(_, name)| mention.alternatives.contains(name));
-        if stands_in && !spare.contains(&mention.name) {
-            spare.push(mention.name.clone());
-        }
-    }
+/// Secrets that can each be spared may not all be. Finds the fewest whose absence skips the work.
+fn together<'a>(file: &'a File, healthy: &Trace<'a>, spare: &[Name]) -> Option<Skip> {
     let skip_without = |missing: &[Name]| match absence::suppose(file, healthy, missing).1 {
         Effect::Skips(skip) => Some(skip),
         _ => None,
     };
-    let mut skip = (2..=MAX_SUPPOSED).contains(&spare.len()).then(|| skip_without(&spare))??;
-    for name in spare.clone() {
-        let fewer: Vec<Name> = spare.iter().filter(|other| **other != name).cloned().collect();
+    let mut skip = skip_without(spare)?;
+    let mut fewest = spare.to_vec();
+    for name in spare.iter().take(MAX_SUPPOSED) {
+        let fewer: Vec<Name> = fewest.iter().filter(|other| *other != name).cloned().collect();
         if let Some(smaller) = skip_without(&fewer) {
-            (spare, skip) = (fewer, smaller);
+            (fewest, skip) = (fewer, smaller);
         }
     }
-    Some(Skip { secrets: spare.iter().map(|(_, name)| name.to_string()).collect(), ..skip })
+    Some(Skip { secrets: fewest.iter().map(|(_, name)| name.to_string()).collect(), ..skip })
 }
 
 /// A job or step that a variable switches on is not part of every healthy run.
@@ -133,11 +142,11 @@ fn is_read(trace: &Trace, name: &Name, environment: &Option<Environment>) -> boo
 }
 
 /// Whether main work, or what prepares for it, is handed the credential.
-fn is_used(trace: &Trace, name: &Name, environment: &Option<Environment>) -> bool {
+fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Environment>) -> bool {
     let origin = Origin::Credential(name.clone());
-    let main = work::main(&work::pieces(trace));
+
     let only_notifies = main.iter().all(|piece| piece.role == Role::Side);
-    if absence::sounds_optional(name) && !only_notifies {
+    if role::is_side_name(&name.1) && !only_notifies {
         return false;
     }
     let is_among_few = |held: &Origins| held.has(&origin) && held.credentials().count() <= MANY;

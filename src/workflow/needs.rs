@@ -3,6 +3,8 @@
 //! To add one, add its line. Each line follows the action's or command's own documentation.
 
 use super::shell::Call;
+use super::syntax::Step;
+use super::value::{ANY, fits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -55,6 +57,7 @@ use Kind::*;
 use Token::*;
 
 const GH: Token = Given(&[]);
+const SCRIPT: Token = Input(&["github-token"]);
 const CONTENTS: &[&str] = &["contents"];
 const BRANCH_AND_PULL: &[&str] = &["contents", "pull-requests"];
 
@@ -140,12 +143,48 @@ const COMMANDS: &[Need] = &[
     need("wrangler pages deploy", Deploy, GH, &[]),
 ];
 
-/// `action` is in lower case, without its version.
-pub fn of_action(action: &str) -> Option<&'static Need> {
-    ACTIONS.iter().find(|need| need.name == action)
+/// Requests that write, by the end of their path for `gh api` and by their name in `github-script`.
+#[rustfmt::skip]
+const REQUESTS: &[(&str, Need)] = &[
+    ("/*/issues", need("issues.create(", Issue, SCRIPT, &["issues"])),
+    ("/*/pulls", need("pulls.create(", PullRequest, SCRIPT, &["pull-requests"])),
+    ("/*/releases", need("repos.createRelease(", Release, SCRIPT, CONTENTS)),
+    ("/actions/workflows/*/dispatches", need("actions.createWorkflowDispatch(", Dispatch, SCRIPT, &["actions"])),
+    ("/*/dispatches", need("repos.createDispatchEvent(", Dispatch, SCRIPT, CONTENTS)),
+    ("/*/contents/*", need("repos.createOrUpdateFileContents(", Other, SCRIPT, CONTENTS)),
+];
+
+/// The action, or for `actions/github-script` the first request in its script that writes.
+pub fn of_step(step: &Step) -> Option<&'static Need> {
+    let action = step.action_name()?;
+    let script = step.with.iter().find(|(name, _)| name.value == "script");
+    let Some((_, script)) = script.filter(|_| action == "actions/github-script") else {
+        return ACTIONS.iter().find(|need| need.name == action);
+    };
+    let code = || script.value.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let is_made =
+        |need: &&Need| code().any(|line| line.contains(&format!("github.rest.{}", need.name)));
+    REQUESTS.iter().map(|(_, need)| need).find(is_made)
+}
+
+fn of_api_call(call: &Call) -> Option<&'static Need> {
+    let has_body = call.has(&["-f", "-F", "--field", "--raw-field", "--input"]);
+    let method = call.option(&["-X", "--method"]);
+    let writes = method.map_or(has_body && !call.has(&["-XGET"]), |method| {
+        matches!(&*method.text, "POST" | "PUT")
+    });
+    let path = call
+        .words
+        .iter()
+        .find_map(|word| word.text.trim_start_matches('/').strip_prefix("repos"))?;
+    let is_path = |end: &str| fits(&format!("*{end}").replace('*', &ANY.to_string()), path);
+    REQUESTS.iter().find(|(end, _)| writes && is_path(end)).map(|(_, need)| need)
 }
 
 pub fn of_call(call: &Call) -> Option<&'static Need> {
+    if call.program() == "gh" && call.word(1) == "api" {
+        return of_api_call(call);
+    }
     COMMANDS.iter().find(|need| {
         let mut words = need.name.split(' ');
         words.next() == Some(call.program())

@@ -3,7 +3,7 @@
 use super::needs::{self, Kind};
 use super::run::{JobRun, StepRun};
 use super::shell::Call;
-use super::syntax::Text;
+use super::syntax::{Step, Text};
 use super::{git, names, watchdog};
 
 /// From least to most important.
@@ -43,24 +43,29 @@ const SETUP_WORDS: &str = "\
 const CHANNELS: &str = "\
     slack discord telegram teams msteams mattermost ntfy pushover gotify dingtalk feishu lark wecom \
     zulip pagerduty opsgenie gchat bark pushplus serverchan smtp mail email tg";
-const NOTICES: &str = "notify notification notifications notifier alert alerts announce heartbeat \
+const NOTICES: &str = "webhook notify notification notifications notifier alert alerts announce heartbeat \
     healthcheck healthchecks keepalive cronitor";
 const REPORTS: &str = "codecov coveralls codacy codeclimate sonar sonarcloud sonarqube sentry \
     datadog telemetry buildkite trunk cachix sccache turbo develocity indexnow badge badges";
 const NOTICE_HOSTS: &[&str] =
     &["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."];
 
-fn listed(list: &str, word: &str) -> bool {
+pub fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
-fn has_word(name: &str, lists: &[&str]) -> bool {
+pub fn has_word(name: &str, lists: &[&str]) -> bool {
     names::words(name).iter().any(|word| lists.iter().any(|list| listed(list, word)))
 }
 
 /// The name of a step, job, action or secret that is there to tell someone, or to add a report.
 pub fn is_side_name(name: &str) -> bool {
     has_word(name, &[CHANNELS, NOTICES, REPORTS])
+}
+
+/// A word that names a chat or a reporting service.
+pub fn is_product(word: &str) -> bool {
+    listed(CHANNELS, word) || listed(REPORTS, word)
 }
 
 pub fn of_call(call: &Call) -> Role {
@@ -117,7 +122,7 @@ pub fn of_step(run: &StepRun) -> Role {
     let role = match (&run.calls, run.step.action_name()) {
         (Some(calls), _) => calls.iter().map(of_call).max().unwrap_or(Role::Plumbing),
         (None, Some(_)) if watchdog::runs(run, &["prove"]) => Role::Plumbing,
-        (None, Some(action)) => of_action(&action),
+        (None, Some(action)) => of_action(run.step, &action),
         (None, None) => Role::Work,
     };
     let named =
@@ -139,9 +144,9 @@ fn has_main_verb(first: &str) -> bool {
     listed("run fetch generate build sync scrape collect export check test process update", first)
 }
 
-fn of_action(action: &str) -> Role {
+fn of_action(step: &Step, action: &str) -> Role {
     let name = action.split_once('/').map_or(action, |(_, name)| name);
-    match needs::of_action(action).map(|need| need.kind) {
+    match needs::of_step(step).map(|need| need.kind) {
         Some(Kind::Comment | Kind::Artifact) => Role::Side,
         Some(Kind::Other) => Role::Work,
         Some(_) => Role::Publish,

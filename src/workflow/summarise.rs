@@ -127,6 +127,7 @@ fn operation(act: &Act) -> Operation {
     // Most actions succeed without a request when they have nothing to deliver.
     let always_asks = match act.call {
         Some(call) => call.certain && call.handling == Handling::Stops,
+        None if act.what == "actions/github-script" => false,
         None => matches!(
             act.kind,
             Kind::Release | Kind::Deploy | Kind::Dispatch | Kind::Package | Kind::Other

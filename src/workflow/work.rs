@@ -2,12 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::role::{self, Role};
+use super::needs::{self, Kind};
+use super::role::{self, Role, listed};
 use super::run::{JobRun, StepRun, Trace};
 use super::shell::Call;
 use super::syntax::Spot;
 use super::value::Truth;
 use super::{git, names};
+
+/// First words of a step that gets ready for the work, or tells how it went.
+const AROUND: &str = "\
+    assert cache calculate clean cleanup compile compute detect determine display download ensure \
+    extract find format get init initialize list load parse preflight prepare print read resolve \
+    restore select show start stop summarise summarize summary validate wait";
 
 /// A command, an action, or a call of a remote workflow.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +23,8 @@ pub struct Piece<'t, 'a> {
     pub step: Option<&'t StepRun<'a>>,
     pub call: Option<&'t Call>,
     pub role: Role,
+    /// Its position in the run.
+    pub order: usize,
 }
 
 impl<'t, 'a> Piece<'t, 'a> {
@@ -32,6 +41,48 @@ impl<'t, 'a> Piece<'t, 'a> {
     /// Staging and committing only pass on what something else has made.
     pub fn produces(&self) -> bool {
         self.role == Role::Work && self.call.is_none_or(|call| git::Command::of(call).is_none())
+    }
+
+    /// It makes the result, and is more than a few lines of glue.
+    pub fn is_major(&self) -> bool {
+        let is_glue = match self.call {
+            Some(call) => call.program() == "gh" || call.is_inline_code(),
+            None => self
+                .step
+                .and_then(|run| run.step.action_name())
+                .is_some_and(|name| name == "actions/github-script"),
+        };
+        self.produces() && !is_glue && !self.only_looks()
+    }
+
+    /// It looks something up, gets ready or sums up.
+    pub fn only_looks(&self) -> bool {
+        let words = names::words(&self.label());
+        let asks = |call: &Call| call.captured && matches!(call.program(), "curl" | "gh");
+        self.call.is_some_and(asks)
+            || listed(AROUND, &self.verb())
+            || matches!(words.as_slice(), [verb, next, ..] if verb == "check" && listed("for if whether", next))
+            || words.iter().any(|word| word == "summary")
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        let need = match self.call {
+            Some(call) => needs::of_call(call),
+            None => needs::of_step(self.step?.step),
+        };
+        need.map(|need| need.kind)
+    }
+
+    /// Its step's name, then its command or action.
+    pub fn label(&self) -> String {
+        let name = self.step.and_then(|run| run.outer.name.as_ref()).map_or("", |name| &name.value);
+        let what = self.call.map(Call::short).or_else(|| self.step?.step.action_name());
+        format!("{name} {}", what.unwrap_or_else(|| self.job.shown.clone()))
+    }
+
+    /// The first word of its label.
+    pub fn verb(&self) -> String {
+        names::words(&self.label()).into_iter().next().unwrap_or_default()
     }
 
     pub fn spot(&self) -> Spot<'a> {
@@ -57,10 +108,11 @@ pub fn pieces<'t, 'a>(trace: &'t Trace<'a>) -> Vec<Piece<'t, 'a>> {
     for job in trace.jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
         let ceiling = role::of_job(job);
         if job.job.uses.is_some() {
-            all.push(Piece { job, step: None, call: None, role: ceiling });
+            all.push(Piece { job, step: None, call: None, role: ceiling, order: 0 });
         }
         for step in job.steps.iter().filter(|step| step.gate.healthy() != Truth::No) {
-            let piece = Piece { job, step: Some(step), call: None, role: step.role.min(ceiling) };
+            let piece =
+                Piece { job, step: Some(step), call: None, role: step.role.min(ceiling), order: 0 };
             let of_call = |call| Piece {
                 call: Some(call),
                 role: role::of_call(call).min(piece.role),
@@ -72,16 +124,27 @@ pub fn pieces<'t, 'a>(trace: &'t Trace<'a>) -> Vec<Piece<'t, 'a>> {
             }
         }
     }
-    all
+    all.into_iter().enumerate().map(|(order, piece)| Piece { order, ..piece }).collect()
 }
 
-/// The pieces that the workflow is there for. Where it does nothing else, that may be a notice, or
-/// a plain command that writes a file.
+/// Each script that only prints, as one piece: all that a workflow with no other work has.
+pub fn printing<'t, 'a>(trace: &'t Trace<'a>) -> Vec<Piece<'t, 'a>> {
+    let bare = trace.steps().filter(|(_, step)| step.calls.as_ref().is_some_and(Vec::is_empty));
+    bare.map(|(job, step)| Piece { job, step: Some(step), call: None, role: step.role, order: 0 })
+        .collect()
+}
+
+/// The pieces that the workflow is there for. Where it does nothing else, that may be a notice,
+/// a step that is named like a setup, or a plain command that writes a file.
 pub fn main<'t, 'a>(all: &[Piece<'t, 'a>]) -> Vec<Piece<'t, 'a>> {
-    let tiers: [&dyn Fn(&Piece) -> bool; 3] =
-        [&|piece| piece.role >= Role::Work, &|piece| piece.role == Role::Side, &|piece| {
+    let tiers: [&dyn Fn(&Piece) -> bool; 4] = [
+        &|piece| piece.role >= Role::Work,
+        &|piece| piece.role == Role::Side && piece.kind() != Some(Kind::Artifact),
+        &|piece| piece.call.is_some_and(|call| role::of_call(call) >= Role::Work),
+        &|piece| {
             piece.role == Role::Plumbing && piece.call.is_some_and(|call| call.writes.is_some())
-        }];
+        },
+    ];
     let mut found =
         tiers.iter().map(|tier| all.iter().copied().filter(|piece| tier(piece)).collect());
     found.find(|pieces: &Vec<Piece>| !pieces.is_empty()).unwrap_or_default()

@@ -123,7 +123,7 @@ impl<'a> Runner<'a, '_> {
             self.composite(action, &run, &inner, scope, &mut end, runs)
         } else {
             let outcome = self.script(&mut run, frame, &scope);
-            let exports = self.finish(&mut run, outcome, is_muted, &mut end);
+            let exports = self.finish(&mut run, outcome, is_muted, &scope, &mut end);
             runs.push(run);
             exports
         };
@@ -178,6 +178,7 @@ impl<'a> Runner<'a, '_> {
         run: &mut StepRun<'a>,
         outcome: Option<Outcome>,
         is_muted: bool,
+        scope: &Scope<'a>,
         end: &mut Ended<'a>,
     ) -> Rc<Values> {
         let key = run.key.clone();
@@ -192,6 +193,9 @@ impl<'a> Runner<'a, '_> {
                 fail(0, true);
             }
             run.role = role::of_step(run);
+            if run.continues_on_error.is_some() {
+                self.try_login(run, scope, end);
+            }
             return Rc::default();
         };
         outcome.failures.iter().for_each(|offset| fail(*offset, !outcome.can_succeed));
@@ -200,6 +204,22 @@ impl<'a> Runner<'a, '_> {
         (run.calls, run.early_exits) = (Some(outcome.calls), outcome.early_exits);
         run.role = role::of_step(run);
         outcome.exports
+    }
+
+    /// An action that logs in or makes a token fails when it is given no key.
+    fn try_login(&mut self, run: &StepRun<'a>, scope: &Scope<'a>, end: &mut Ended<'a>) {
+        let action = run.step.action_name().unwrap_or_default();
+        if run.role != Role::Setup || !role::has_word(&action, &["token login auth credentials"]) {
+            return;
+        }
+        for (name, text) in &run.step.with {
+            let given = run.with.get(name.value.to_lowercase().as_str());
+            let Some(key) = given.filter(|value| value.origins.has_secret()) else { continue };
+            self.note_test(text, 0, scope, &key.origins, key.is_empty());
+            if key.is_empty() == Truth::Yes {
+                (end.failed, end.opaque) = (Truth::Yes, false);
+            }
+        }
     }
 
     /// `None` for an action, and for a script that cannot be followed.

@@ -143,6 +143,14 @@ impl Call {
         })
     }
 
+    /// An interpreter that is given its program on the command line or on standard input.
+    pub fn is_inline_code(&self) -> bool {
+        let is_interpreter =
+            ["node", "python", "python3", "ruby", "perl"].contains(&self.program());
+        is_interpreter
+            && matches!(self.word(1), "" | "-" | "-e" | "-c" | "-p" | "--input-type=module")
+    }
+
     /// The start of the command, for a sentence.
     pub fn short(&self) -> String {
         let shown = |word: &&Value| word.known().is_some_and(|text| !text.contains(['\n', ' ']));

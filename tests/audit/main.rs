@@ -1,0 +1,7 @@
+//! `freshdog audit` and `freshdog explain`, through the built binary.
+
+mod command;
+mod limits;
+mod properties;
+mod rig;
+mod rules;
