@@ -17,6 +17,7 @@
 mod audit;
 mod cli;
 mod evidence;
+mod manifest;
 mod report;
 mod rule;
 mod schedule;

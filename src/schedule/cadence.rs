@@ -89,6 +89,22 @@ impl Cadence {
         after(self.next_due(last), grace.unwrap_or_else(|| self.default_grace()))
     }
 
+    /// The inverse of `deadline`: whatever last happened before this is stale at `now`.
+    pub fn fresh_from(&self, now: Time, grace: Option<TimeDelta>) -> Time {
+        let overdue = after(now, -grace.unwrap_or_else(|| self.default_grace()));
+        match self {
+            Cadence::Named(named) => after(overdue, -named.period),
+            Cadence::Crons { crons, .. } => {
+                crons.iter().filter_map(|cron| cron.last_before(overdue)).max().unwrap_or(overdue)
+            }
+        }
+    }
+
+    /// The usual time from a change to its deadline.
+    pub fn allowance(&self, grace: Option<TimeDelta>) -> TimeDelta {
+        self.period() + grace.unwrap_or_else(|| self.default_grace())
+    }
+
     /// A word for a sentence: `weekly`, `every 6 hours`.
     pub fn describe(&self) -> String {
         let gap = match self {

@@ -1,6 +1,6 @@
 //! A cron expression in GitHub's dialect, with its time zone.
 
-use chrono::Utc;
+use chrono::{DateTime, Datelike, Utc};
 use chrono_tz::{TZ_VARIANTS, Tz};
 use croner::parser::{CronParser, Seconds, Year};
 
@@ -63,9 +63,21 @@ impl Cron {
 
     /// The first tick strictly after `time`.
     pub fn next_after(&self, time: Time) -> Option<Time> {
-        let local = time.with_timezone(&self.zone);
+        let local = self.local(time)?;
         let tick = self.pattern.find_next_occurrence(&local, false).ok()?;
         Some(tick.with_timezone(&Utc))
+    }
+
+    /// The last tick strictly before `time`.
+    pub fn last_before(&self, time: Time) -> Option<Time> {
+        let local = self.local(time)?;
+        let tick = self.pattern.find_previous_occurrence(&local, false).ok()?;
+        Some(tick.with_timezone(&Utc))
+    }
+
+    /// `None` at the calendar's ends, where a zone's offset would overflow.
+    fn local(&self, time: Time) -> Option<DateTime<Tz>> {
+        (1..=9999).contains(&time.year()).then(|| time.with_timezone(&self.zone))
     }
 
     /// What GitHub's editor rejects here although other crons take it. Whether the server rejects

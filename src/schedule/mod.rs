@@ -14,3 +14,11 @@ pub type Time = chrono::DateTime<chrono::Utc>;
 pub fn after(time: Time, length: chrono::TimeDelta) -> Time {
     time.checked_add_signed(length).unwrap_or(Time::MAX_UTC)
 }
+
+/// A wall-clock time in `zone`: the first of a repeated hour, and a skipped hour as the one after.
+pub fn in_zone(local: chrono::NaiveDateTime, zone: chrono_tz::Tz) -> Time {
+    let later = local.checked_add_signed(chrono::TimeDelta::hours(1));
+    let mut candidates = [Some(local), later].into_iter().flatten();
+    let found = candidates.find_map(|local| local.and_local_timezone(zone).earliest());
+    found.map_or(local.and_utc(), |time| time.to_utc())
+}

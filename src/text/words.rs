@@ -50,3 +50,13 @@ pub fn cut(markdown: &str, limit: usize) -> String {
     let end = ["\n- ", "\n#", "\n|"].iter().filter_map(|start| kept.rfind(start)).max();
     kept.get(..end.unwrap_or(0)).unwrap_or_default().to_owned() + NOTICE
 }
+
+/// The first few names, and how many more there are.
+pub fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(5) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

@@ -1,0 +1,161 @@
+//! A job to watch.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use chrono_tz::Tz;
+
+use super::reader::Table;
+use super::settings::{login, moment};
+use super::{Kind, Output, WorkflowName};
+use crate::schedule::{Cadence, Cron, Named, Time, parse_duration, parse_zone};
+use crate::text::{Place, words};
+use crate::workflow::{CredentialKind, Level};
+
+/// A name must fit an issue's title.
+const NAME_LIMIT: usize = 200;
+
+#[derive(Debug, Clone)]
+pub struct Job {
+    pub name: String,
+    pub at: Place,
+    pub workflow: Option<WorkflowName>,
+    pub outputs: Vec<Arc<Output>>,
+    pub cadence: Option<Cadence>,
+    pub tolerance: Option<TimeDelta>,
+    pub grace: Option<TimeDelta>,
+    pub since: Option<Time>,
+    pub owners: Vec<String>,
+    pub credentials: Vec<Declared>,
+    pub permissions: Vec<(String, Level)>,
+    pub verify: Option<String>,
+}
+
+/// A secret or variable that the manifest names.
+#[derive(Debug, Clone)]
+pub struct Declared {
+    pub kind: CredentialKind,
+    /// As typed: GitHub ignores its case, an environment does not.
+    pub name: String,
+    pub required: bool,
+    pub at: Place,
+}
+
+impl Job {
+    pub(super) fn read(table: &Table<'_>, kinds: &'static [Kind]) -> Option<Job> {
+        let zone = table.parse("timezone", parse_zone).unwrap_or(Tz::UTC);
+        let listed = table.items("outputs");
+        let outputs =
+            listed.iter().filter_map(|item| Output::read(table.reader, item, zone, kinds));
+        let job = Job {
+            at: table.place("name"),
+            workflow: table.text("workflow").as_deref().map(WorkflowName::new),
+            outputs: outputs.map(Arc::new).collect(),
+            cadence: table.parse("cadence", |typed| cadence(typed, zone)),
+            tolerance: table.parse("tolerance", parse_duration),
+            grace: table.parse("grace", parse_duration),
+            since: table.parse("since", |typed| moment(typed, zone).map(|(start, _)| start)),
+            owners: table.list("owners", login),
+            credentials: credentials(table),
+            permissions: table.map("permissions", permission),
+            verify: table.text("verify"),
+            name: table.required_text("name", "job")?,
+        };
+        if job.name.chars().count() > NAME_LIMIT || job.name.contains(char::is_control) {
+            let problem = format!("a job's name is one line of at most {NAME_LIMIT} characters");
+            table.refuse("name", problem, "shorten it");
+        }
+        if !table.has("workflow") {
+            job.refuse_what_needs_a_workflow(table, listed.is_empty());
+        }
+        Some(job)
+    }
+
+    fn refuse_what_needs_a_workflow(&self, table: &Table<'_>, has_no_outputs: bool) {
+        let has_deadline = table.has("cadence")
+            || table.has("tolerance")
+            || self.outputs.iter().all(|output| output.tolerance.is_some());
+        if has_no_outputs {
+            table.refuse_incomplete(
+                format!("job `{}` has nothing to watch", self.name),
+                "add `outputs = [\"…\"]`, or `workflow = \"….yml\"` to watch its runs",
+            );
+        } else if !has_deadline {
+            table.refuse_incomplete(
+                format!("job `{}` does not say how often it runs", self.name),
+                "add `cadence = \"daily\"`, a `tolerance`, or the `workflow` that has its schedule",
+            );
+        }
+    }
+
+    /// When `output`, last changed at `last`, turns stale. `None` when nothing says how often.
+    pub fn deadline(&self, output: &Output, cadence: Option<&Cadence>, last: Time) -> Option<Time> {
+        match self.tolerance_of(output) {
+            Some(tolerance) => Some(crate::schedule::after(last, tolerance)),
+            None => Some(cadence?.deadline(last, output.grace.or(self.grace))),
+        }
+    }
+
+    pub fn tolerance_of(&self, output: &Output) -> Option<TimeDelta> {
+        output.tolerance.or(self.tolerance)
+    }
+}
+
+fn cadence(typed: &str, zone: Tz) -> Result<Cadence, String> {
+    let word = typed.trim().trim_start_matches('@');
+    if let Some(named) = Named::ALL.iter().find(|named| named.name.eq_ignore_ascii_case(word)) {
+        return Ok(Cadence::Named(*named));
+    }
+    if word.starts_with(char::is_alphabetic) || !word.contains(' ') {
+        let names = Named::ALL.map(|named| named.name);
+        let help = match words::nearest(word, names) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("use {}, a cron, or a `tolerance`", names.join(", ")),
+        };
+        return Err(format!("unknown cadence `{typed}`; {help}"));
+    }
+    let invalid =
+        |why: &str| format!("`{typed}` is no valid cron: {why}; write one such as `17 6 * * 1-5`");
+    let cron = Cron::parse(word, zone).map_err(|why| invalid(&why))?;
+    Cadence::of_crons(vec![cron]).ok_or_else(|| invalid("it never fires"))
+}
+
+fn credentials(table: &Table<'_>) -> Vec<Declared> {
+    let lists = [
+        ("secrets", CredentialKind::Secret, true),
+        ("optional_secrets", CredentialKind::Secret, false),
+        ("variables", CredentialKind::Variable, true),
+        ("optional_variables", CredentialKind::Variable, false),
+    ];
+    let declared = lists.into_iter().flat_map(|(key, kind, required)| {
+        let names = table.list(key, credential_name).into_iter();
+        names.map(move |name| Declared { kind, name, required, at: table.place(key) })
+    });
+    declared.collect()
+}
+
+fn credential_name(typed: &str) -> Result<String, String> {
+    let name = typed.trim().trim_start_matches("secrets.").trim_start_matches("vars.");
+    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && name.starts_with(|c: char| !c.is_ascii_digit());
+    if !is_name {
+        return Err("this is no name of a secret or variable; write its name, such as `API_KEY`, never its value".to_owned());
+    }
+    Ok(name.to_owned())
+}
+
+fn permission(scope: &str, level: &str) -> Result<(String, Level), String> {
+    const SCOPES: &str = "actions artifact-metadata attestations checks code-quality contents \
+        copilot-requests deployments discussions drives id-token issues models packages pages \
+        pull-requests repository-projects security-events statuses vulnerability-alerts";
+    let scope = scope.to_lowercase().replace('_', "-");
+    // GitHub adds scopes, so only a near miss of a known one is taken for a mistake.
+    if let Some(near) = words::nearest(&scope, SCOPES.split(' ')).filter(|near| *near != scope) {
+        return Err(format!("unknown scope `{scope}`; did you mean `{near}`?"));
+    }
+    match level.to_lowercase().as_str() {
+        "read" => Ok((scope, Level::Read)),
+        "write" => Ok((scope, Level::Write)),
+        _ => Err(format!("`{level}` is no level of access; use `read` or `write`")),
+    }
+}

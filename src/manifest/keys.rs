@@ -1,0 +1,100 @@
+//! Every key of the manifest, once: the reader and the JSON Schema both go by these tables.
+
+pub struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub about: &'static str,
+}
+
+pub enum Shape {
+    Text,
+    /// A list of strings, or one alone.
+    Texts,
+    Flag,
+    Count,
+    /// A table of strings.
+    Map,
+    Table(&'static [Key]),
+    Tables(&'static [Key]),
+    Outputs,
+}
+
+use Shape::{Count, Flag, Map, Outputs, Table, Tables, Text, Texts};
+
+const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, about }
+}
+
+/// Keys that no table may leave out, where it has them.
+pub const REQUIRED: &[&str] = &["name", "reason"];
+
+#[rustfmt::skip]
+pub const TOP: &[Key] = &[
+    key("job", Tables(JOB), "A scheduled job to watch"),
+    key("waive", Tables(WAIVE), "A finding to accept for a while"),
+    key("ignore", Tables(IGNORE), "A scheduled workflow that is deliberately not watched"),
+    key("alert", Table(ALERT), "How issues are opened"),
+];
+
+#[rustfmt::skip]
+pub const JOB: &[Key] = &[
+    key("name", Text, "Names the job in reports and issues"),
+    key("workflow", Text, "The workflow file, which gives the schedule, secrets and permissions"),
+    key("outputs", Outputs, "What the job delivers"),
+    key("cadence", Text, "hourly, daily, weekly, monthly, quarterly, yearly or a cron"),
+    key("timezone", Text, "The IANA zone of a cron given here, and of timestamps without one"),
+    key("tolerance", Text, "How long an output may go unchanged, such as 10d"),
+    key("grace", Text, "How long after a tick its result may come, such as 6h"),
+    key("since", Text, "The date on which the job began"),
+    key("owners", Texts, "Who is assigned to its issue"),
+    key("secrets", Texts, "Secrets that it needs, beyond those the workflow shows"),
+    key("optional_secrets", Texts, "Secrets that it can do without"),
+    key("variables", Texts, "Variables that it needs, beyond those the workflow shows"),
+    key("optional_variables", Texts, "Variables that it can do without"),
+    key("permissions", Map, "Token scopes that it needs, beyond those the workflow shows"),
+    key("verify", Text, "A command that `freshdog prove` runs on the result"),
+];
+
+/// Beside these, an output has the key of its source.
+#[rustfmt::skip]
+pub const OUTPUT: &[Key] = &[
+    key("tolerance", Text, "How long it may go unchanged, such as 10d"),
+    key("grace", Text, "How long after a tick it may come, such as 6h"),
+    key("each", Flag, "Every member must be fresh, not only the newest"),
+    key("exclude", Texts, "Members to leave out"),
+    key("branch", Text, "The branch that holds the path"),
+    key("author", Text, "Count only commits whose author's name or address contains this"),
+    key("asset", Text, "A glob for the release's asset"),
+    key("headers_env", Map, "Request headers, each from a FRESHDOG_HEADER_ variable"),
+    key("timestamp", Text, "A JSONPath to the time written inside"),
+    key("timestamp_regex", Text, "A regex whose first group is the time written inside"),
+    key("timestamp_format", Text, "The strftime format of that time"),
+    key("min_bytes", Count, "The least size; 1 by default"),
+    key("min_lines", Count, "The least number of lines"),
+    key("contains", Texts, "Text that must be there"),
+    key("not_contains", Texts, "Text that must not be there"),
+    key("format", Text, "What it must parse as: json, jsonl, csv, tsv, xml, yaml or toml"),
+    key("ignore_lines", Texts, "A regex: a change only in such lines is no change"),
+];
+
+#[rustfmt::skip]
+pub const WAIVE: &[Key] = &[
+    key("job", Text, "The job"),
+    key("rule", Text, "Only this rule"),
+    key("subject", Text, "Only this path, secret or scope"),
+    key("until", Text, "The last day on which it applies; optional for a static rule"),
+    key("reason", Text, "Why the finding is accepted"),
+];
+
+#[rustfmt::skip]
+pub const IGNORE: &[Key] = &[
+    key("workflow", Text, "The workflow file"),
+    key("reason", Text, "Why it is not watched"),
+];
+
+#[rustfmt::skip]
+pub const ALERT: &[Key] = &[
+    key("labels", Texts, "Labels for new issues"),
+    key("assignees", Texts, "Who is assigned when a job has no owners"),
+    key("remind", Text, "Comment again after this long, such as 7d"),
+];

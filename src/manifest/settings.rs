@@ -1,0 +1,118 @@
+//! The tables beside the jobs: waivers, ignored workflows and alert settings.
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono_tz::Tz;
+
+use super::WorkflowName;
+use super::reader::Table;
+use crate::rule::Rule;
+use crate::schedule::{Time, after, in_zone, parse_duration};
+use crate::text::{Place, words};
+
+#[derive(Debug, Clone)]
+pub struct Waiver {
+    pub at: Place,
+    /// `None` for a rule that is about the watchdog rather than a job.
+    pub job: Option<String>,
+    pub rule: Option<Rule>,
+    pub subject: Option<String>,
+    /// The last moment at which it applies.
+    pub until: Option<Time>,
+    pub reason: String,
+}
+
+impl Waiver {
+    pub(super) fn read(table: &Table<'_>) -> Option<Waiver> {
+        let rule = table.parse("rule", rule);
+        let is_readable = rule.is_some() || !table.has("rule");
+        if is_readable && !table.has("until") && !rule.is_some_and(Rule::is_static) {
+            table.refuse_incomplete(
+                "this waiver has no `until`, so it would hide the job for ever",
+                "add its last day, as `until = YYYY-MM-DD`",
+            );
+        }
+        let job = match rule {
+            Some(Rule::Coverage | Rule::Alert | Rule::WatchdogGap) => table.text("job"),
+            _ => Some(table.required_text("job", "waiver")?),
+        };
+        Some(Waiver {
+            at: table.place("job"),
+            job,
+            rule,
+            subject: table.text("subject"),
+            until: table.parse("until", |typed| moment(typed, Tz::UTC).map(|(_, end)| end)),
+            reason: table.required_text("reason", "waiver")?,
+        })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Ignore {
+    pub at: Place,
+    pub workflow: WorkflowName,
+}
+
+impl Ignore {
+    pub(super) fn read(table: &Table<'_>) -> Option<Ignore> {
+        let workflow = table.required_text("workflow", "`ignore`");
+        table.required_text("reason", "`ignore`")?;
+        Some(Ignore { at: table.place("workflow"), workflow: WorkflowName::new(&workflow?) })
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct AlertSettings {
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+    pub remind: Option<TimeDelta>,
+}
+
+impl AlertSettings {
+    pub(super) fn read(table: &Table<'_>) -> AlertSettings {
+        AlertSettings {
+            labels: table.list("labels", |label| Ok(label.trim().to_owned())),
+            assignees: table.list("assignees", login),
+            remind: table.parse("remind", parse_duration),
+        }
+    }
+}
+
+fn rule(typed: &str) -> Result<Rule, String> {
+    Rule::from_id(typed.trim()).ok_or_else(|| {
+        let help = match words::nearest(typed, Rule::ALL.iter().map(|rule| rule.id())) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`freshdog explain` lists the rules".to_owned(),
+        };
+        format!("unknown rule `{typed}`; {help}")
+    })
+}
+
+pub(super) fn login(typed: &str) -> Result<String, String> {
+    let name = typed.trim().trim_start_matches('@');
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_[]".contains(c)) {
+        return Err(format!(
+            "`{typed}` is no GitHub user name; name a person, since a team cannot be assigned"
+        ));
+    }
+    Ok(name.to_owned())
+}
+
+/// The first and last second of a date, or a time twice.
+pub(super) fn moment(typed: &str, zone: Tz) -> Result<(Time, Time), String> {
+    let text = typed.trim().replacen(' ', "T", 1);
+    if let Ok(time) = DateTime::parse_from_rfc3339(&text) {
+        return Ok((time.to_utc(), time.to_utc()));
+    }
+    // Four digits first, or `01-02-03` would be a day in the year 1.
+    let has_year = text.get(..4).is_some_and(|year| year.bytes().all(|byte| byte.is_ascii_digit()));
+    let time = NaiveDateTime::parse_from_str(&text, "%Y-%m-%dT%H:%M:%S%.f").map(|time| (time, 0));
+    let date = NaiveDate::parse_from_str(&text, "%Y-%m-%d")
+        .map(|date| (date.and_time(NaiveTime::MIN), 86_399));
+    match time.or(date) {
+        Ok((local, seconds)) if has_year => {
+            let start = in_zone(local, zone);
+            Ok((start, after(start, TimeDelta::seconds(seconds))))
+        }
+        _ => Err(format!("`{typed}` is no date; write it as YYYY-MM-DD")),
+    }
+}
