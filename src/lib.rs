@@ -17,7 +17,9 @@
 mod audit;
 mod cli;
 mod evidence;
+mod github;
 mod manifest;
+mod net;
 mod report;
 mod rule;
 mod schedule;

@@ -1,0 +1,236 @@
+//! Sends one call to GitHub, through its retries, redirects and rate limits.
+
+use std::cell::{Cell, OnceCell};
+use std::fmt;
+use std::rc::Rc;
+use std::time::Duration;
+
+use chrono::DateTime;
+use http::{HeaderMap, Method, header};
+use octocrab::Octocrab;
+use tokio::sync::Semaphore;
+use url::Url;
+
+use super::ApiError;
+use crate::net::{self, Budget, Fault, REDIRECT_LIMIT, Repeat, Reply, Retries, Web};
+use crate::schedule::Time;
+
+/// Far below GitHub's secondary limit of 100.
+const CONCURRENT_CALLS: usize = 12;
+const REPLY_LIMIT: usize = 64 << 20;
+
+#[derive(Clone)]
+pub struct Token(String);
+
+impl Token {
+    /// `None` for text that cannot be sent as a header.
+    pub fn new(text: &str) -> Option<Token> {
+        let text = text.trim();
+        (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic()))
+            .then(|| Token(text.to_owned()))
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Token(***)")
+    }
+}
+
+pub struct Call {
+    pub method: Method,
+    pub url: Url,
+    pub accept: &'static str,
+    pub body: Option<serde_json::Value>,
+    pub repeat: Repeat,
+    /// How much of the reply to read.
+    pub limit: usize,
+}
+
+impl Call {
+    pub fn get(url: Url) -> Call {
+        let accept = "application/vnd.github+json";
+        Call {
+            method: Method::GET,
+            url,
+            accept,
+            body: None,
+            repeat: Repeat::Safe,
+            limit: REPLY_LIMIT,
+        }
+    }
+
+    pub fn write(method: Method, url: Url, body: serde_json::Value) -> Call {
+        let repeat = if method == Method::POST { Repeat::Unsafe } else { Repeat::Safe };
+        Call { method, body: Some(body), repeat, ..Call::get(url) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Client {
+    shared: Rc<Shared>,
+    budget: Budget,
+    /// The point in the run before which a rate limit forbids any call.
+    resting_until: Rc<Cell<Duration>>,
+}
+
+struct Shared {
+    base: Url,
+    token: Option<Token>,
+    web: Web,
+    octocrab: OnceCell<Result<Octocrab, Fault>>,
+    slots: Semaphore,
+    token_expiry: Cell<Option<Time>>,
+}
+
+impl Client {
+    pub fn new(base: Url, token: Option<Token>, web: Web, budget: Budget) -> Client {
+        let slots = Semaphore::new(CONCURRENT_CALLS);
+        let shared = Shared {
+            base,
+            token,
+            web,
+            octocrab: OnceCell::new(),
+            slots,
+            token_expiry: Cell::default(),
+        };
+        Client { shared: Rc::new(shared), budget, resting_until: Rc::default() }
+    }
+
+    /// The same connection with other time to spend, and no memory of a spent rate limit.
+    pub fn with_budget(&self, budget: Budget) -> Client {
+        Client { shared: self.shared.clone(), budget, resting_until: Rc::default() }
+    }
+
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    pub fn base(&self) -> &Url {
+        &self.shared.base
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.shared.token.is_some()
+    }
+
+    /// An App's tokens, the default one among them, are made anew for each use.
+    pub fn token_is_short_lived(&self) -> bool {
+        self.shared
+            .token
+            .as_ref()
+            .is_some_and(|token| token.0.starts_with("ghs_") || token.0.starts_with("ghu_"))
+    }
+
+    /// When the token expires, if a reply has said so.
+    pub fn token_expiry(&self) -> Option<Time> {
+        self.shared.token_expiry.get()
+    }
+
+    /// Any status but 2xx is an error.
+    pub async fn send(&self, call: &Call) -> Result<Reply, ApiError> {
+        let _slot = self.shared.slots.acquire().await;
+        let mut url = call.url.clone();
+        for _ in 0..REDIRECT_LIMIT {
+            let reply = if url.origin() == self.shared.base.origin() {
+                self.send_to_api(call, &url).await?
+            } else if call.method == Method::GET {
+                // Logs and assets come from another host, which must not see the token.
+                self.shared
+                    .web
+                    .fetch(&call.method, &url, &HeaderMap::new(), call.limit, &self.budget)
+                    .await?
+            } else {
+                return Err(
+                    Fault::Unusable("a write was redirected to another host".to_owned()).into()
+                );
+            };
+            match reply.redirect(&url) {
+                Some(target) => url = target,
+                None if reply.status.is_success() => return Ok(reply),
+                None => return Err(self.refusal(&reply)),
+            }
+        }
+        Err(Fault::Unusable("its redirects have no end".to_owned()).into())
+    }
+
+    async fn send_to_api(&self, call: &Call, url: &Url) -> Result<Reply, Fault> {
+        let mut retries = Retries::new(&self.budget, call.repeat);
+        loop {
+            let rest = self.resting_until.get().saturating_sub(self.budget.elapsed());
+            if !rest.is_zero() && !self.budget.wait(rest).await {
+                return Err(Fault::RateLimited);
+            }
+            let outcome = self.send_once(call, url).await;
+            let reply = outcome.as_ref().ok();
+            match &outcome {
+                Ok(reply) => tracing::debug!("{} {}: {}", call.method, url.path(), reply.status),
+                Err(fault) => tracing::debug!("{} {}: {fault}", call.method, url.path()),
+            }
+            if let Some(expiry) = reply.and_then(token_expiry) {
+                self.shared.token_expiry.set(Some(expiry));
+            }
+            let limit =
+                reply.and_then(|reply| net::rate_limit_wait(reply, self.budget.wall_clock()));
+            if let Some(wait) = limit {
+                let until = self.budget.elapsed().saturating_add(wait);
+                self.resting_until.set(until.max(self.resting_until.get()));
+            }
+            if !retries.again(&outcome).await {
+                return if limit.is_some() { Err(Fault::RateLimited) } else { outcome };
+            }
+        }
+    }
+
+    async fn send_once(&self, call: &Call, url: &Url) -> Result<Reply, Fault> {
+        let octocrab = self
+            .shared
+            .octocrab
+            .get_or_init(|| self.shared.connect())
+            .as_ref()
+            .map_err(Fault::clone)?;
+        let mut request = http::Request::builder().method(&call.method).uri(url.as_str());
+        request = request.header(header::ACCEPT, call.accept);
+        let body = call.body.as_ref().map(ToString::to_string).unwrap_or_default();
+        if !body.is_empty() {
+            request = request.header(header::CONTENT_TYPE, "application/json");
+            request = request.header(header::CONTENT_LENGTH, body.len());
+        }
+        let request = request.body(body).map_err(|error| Fault::Unusable(error.to_string()))?;
+        Reply::receive(octocrab.execute(request), call.limit, &self.budget).await
+    }
+
+    fn refusal(&self, reply: &Reply) -> ApiError {
+        let body: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let message = body.get("message").and_then(|message| message.as_str()).unwrap_or_default();
+        // A proxy may quote the request, token and all.
+        let message = match &self.shared.token {
+            Some(token) if message.contains(token.expose()) => String::new(),
+            _ => crate::text::escape::mask_secrets(message).chars().take(200).collect(),
+        };
+        ApiError::Status { status: reply.status.as_u16(), message }
+    }
+}
+
+impl Shared {
+    fn connect(&self) -> Result<Octocrab, Fault> {
+        let unusable =
+            |error: octocrab::Error| Fault::Unusable(Fault::transport(&error).to_string());
+        // Only the origin: octocrab would put a base path before Enterprise Server's GraphQL URL too.
+        let origin = self.base.origin().ascii_serialization();
+        let mut builder = Octocrab::builder().base_uri(origin).map_err(unusable)?;
+        if let Some(token) = &self.token {
+            builder = builder.personal_token(token.expose().to_owned());
+        }
+        builder.build_with_reqwest(self.web.client(&self.base)?).map_err(unusable)
+    }
+}
+
+fn token_expiry(reply: &Reply) -> Option<Time> {
+    let text = reply.header("github-authentication-token-expiration")?.replace("UTC", "+0000");
+    Some(DateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S %z").ok()?.to_utc())
+}

@@ -1,0 +1,12 @@
+//! The one API client: auth, retries, paging, limits and small typed replies.
+
+mod client;
+mod error;
+mod name;
+pub mod replies;
+mod repo;
+
+pub use client::{Call, Client, Token};
+pub use error::ApiError;
+pub use name::RepoName;
+pub use repo::{Listing, RepoApi, Route};

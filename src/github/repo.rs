@@ -1,0 +1,220 @@
+//! The REST endpoints below one repository: routes, paging and remembered reads.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use http::Method;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::replies::Repository;
+use super::{ApiError, Call, Client, RepoName};
+use crate::net::{Budget, Reply};
+
+/// A path below `/repos/OWNER/NAME` and its query. Every part is escaped when it becomes a URL.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Route {
+    segments: Vec<String>,
+    query: Vec<(&'static str, String)>,
+}
+
+impl Route {
+    /// Slashes in `path` separate segments.
+    pub fn new(path: &str) -> Route {
+        Route::default().path(path)
+    }
+
+    pub fn path(mut self, path: &str) -> Route {
+        self.segments.extend(path.split('/').filter(|part| !part.is_empty()).map(str::to_owned));
+        self
+    }
+
+    /// One segment, whatever it holds.
+    pub fn segment(mut self, segment: impl ToString) -> Route {
+        self.segments.push(segment.to_string());
+        self
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Route {
+        self.query.push((name, value.to_string()));
+        self
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Listing<T> {
+    pub items: Vec<T>,
+    /// The last page was read.
+    pub is_whole: bool,
+}
+
+type Remembered = Rc<OnceCell<Result<Rc<Reply>, ApiError>>>;
+
+#[derive(Clone)]
+pub struct RepoApi {
+    pub client: Client,
+    /// Looks the repository up, whichever token makes the other calls.
+    first_client: Client,
+    name: RepoName,
+    repository: Rc<OnceCell<Result<Repository, ApiError>>>,
+    remembered: Rc<RefCell<HashMap<Route, Remembered>>>,
+}
+
+impl RepoApi {
+    pub fn new(client: Client, name: RepoName) -> RepoApi {
+        RepoApi {
+            first_client: client.clone(),
+            client,
+            name,
+            repository: Rc::default(),
+            remembered: Rc::default(),
+        }
+    }
+
+    /// The same repository through another token, which then reads only what it is asked for.
+    pub fn with_token_of(&self, client: Client) -> RepoApi {
+        RepoApi { client, remembered: Rc::default(), ..self.clone() }
+    }
+
+    /// The same repository with other time to spend. A failed lookup of it is tried anew.
+    pub fn with_budget(&self, budget: Budget) -> RepoApi {
+        let known = self.repository.get().filter(|known| known.is_ok()).cloned();
+        let fresh = RepoApi::new(self.client.with_budget(budget), self.name.clone());
+        RepoApi { repository: Rc::new(OnceCell::new_with(known)), ..fresh }
+    }
+
+    pub async fn repository(&self) -> Result<&Repository, ApiError> {
+        let read = async || {
+            parse(
+                &self
+                    .first_client
+                    .send(&Call::get(self.url_as(&self.name, &Route::default())))
+                    .await?,
+            )
+        };
+        self.repository.get_or_init(read).await.as_ref().map_err(ApiError::clone)
+    }
+
+    /// Under the repository's current name, so that a rename costs one redirect and no write meets one.
+    async fn url(&self, route: &Route) -> Url {
+        let current =
+            self.repository().await.ok().and_then(|found| RepoName::parse(&found.full_name));
+        self.url_as(current.as_ref().unwrap_or(&self.name), route)
+    }
+
+    fn url_as(&self, name: &RepoName, route: &Route) -> Url {
+        let mut url = self.client.base().clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty()
+                .push("repos")
+                .extend(name.as_str().split('/'))
+                .extend(&route.segments);
+        }
+        if !route.query.is_empty() {
+            url.query_pairs_mut().extend_pairs(&route.query);
+        }
+        url
+    }
+
+    /// Asks once a run, however many callers want the answer.
+    pub async fn get<T: DeserializeOwned>(&self, route: Route) -> Result<T, ApiError> {
+        let cell = self.remembered.borrow_mut().entry(route.clone()).or_default().clone();
+        let read = async || self.client.send(&Call::get(self.url(&route).await)).await.map(Rc::new);
+        parse(cell.get_or_init(read).await.as_ref().map_err(ApiError::clone)?)
+    }
+
+    /// Reads up to `page_limit` pages, or until the items so far are `enough`. `field` names the
+    /// list where the reply wraps it in an object.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        route: Route,
+        field: Option<&str>,
+        page_limit: usize,
+        enough: impl Fn(&[T]) -> bool,
+    ) -> Result<Listing<T>, ApiError> {
+        let mut items: Vec<T> = Vec::new();
+        let mut next = Some(self.url(&route).await);
+        for _ in 0..page_limit {
+            let Some(url) = next.take() else { break };
+            let reply = self.client.send(&Call::get(url.clone())).await?;
+            let mut page: Value = parse(&reply)?;
+            if let Some(field) = field {
+                page = page.get_mut(field).map(Value::take).unwrap_or_default();
+            }
+            items.extend(serde_json::from_value::<Vec<T>>(page).map_err(unreadable)?);
+            next = next_page(&reply, &url)?;
+            if enough(&items) {
+                break;
+            }
+        }
+        Ok(Listing { items, is_whole: next.is_none() })
+    }
+
+    /// Every item, or an error: a partial list must not pass for a whole one.
+    pub async fn list_all<T: DeserializeOwned>(
+        &self,
+        route: Route,
+        field: Option<&str>,
+    ) -> Result<Vec<T>, ApiError> {
+        const PAGE_LIMIT: usize = 500;
+        match self.list(route, field, PAGE_LIMIT, |_| false).await? {
+            Listing { items, is_whole: true } => Ok(items),
+            _ => Err(ApiError::Unreadable(format!("a list has over {PAGE_LIMIT} pages"))),
+        }
+    }
+
+    /// At most `limit` bytes of a file, a log or an asset.
+    pub async fn download(
+        &self,
+        route: Route,
+        accept: &'static str,
+        limit: usize,
+    ) -> Result<Reply, ApiError> {
+        self.client.send(&Call { accept, limit, ..Call::get(self.url(&route).await) }).await
+    }
+
+    pub async fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: Route,
+        body: Value,
+    ) -> Result<T, ApiError> {
+        let wanted = if method == Method::POST { 201 } else { 200 };
+        let reply = self.client.send(&Call::write(method, self.url(&route).await, body)).await?;
+        if reply.status != wanted {
+            return Err(ApiError::Unreadable(format!(
+                "status {} in place of {wanted}",
+                reply.status.as_u16()
+            )));
+        }
+        parse(&reply)
+    }
+}
+
+fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, ApiError> {
+    serde_json::from_slice(&reply.body).map_err(unreadable)
+}
+
+/// serde's own message may quote the reply.
+fn unreadable(error: serde_json::Error) -> ApiError {
+    let what = if error.is_data() { "its JSON has another shape" } else { "it is not whole JSON" };
+    ApiError::Unreadable(what.to_owned())
+}
+
+fn next_page(reply: &Reply, url: &Url) -> Result<Option<Url>, ApiError> {
+    let mut links =
+        reply.header("link").unwrap_or_default().split('<').filter_map(|link| link.split_once('>'));
+    let Some((target, _)) = links.find(|(_, relation)| relation.contains("rel=\"next\"")) else {
+        return Ok(None);
+    };
+    let target =
+        url.join(target).map_err(|_| ApiError::Unreadable("a page link is no URL".to_owned()))?;
+    // Behind a proxy, links may name the server's own host. The token goes only where it went before.
+    let mut next = url.clone();
+    next.set_path(target.path());
+    next.set_query(target.query());
+    Ok(Some(next))
+}
