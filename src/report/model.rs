@@ -88,6 +88,9 @@ pub struct Check {
     /// A warning that even `--strict` lets pass, and that is never a cause.
     #[serde(default)]
     pub advisory: bool,
+    /// A warning about the watchdog itself, which goes into the shared issue.
+    #[serde(skip)]
+    pub notify: bool,
 }
 
 impl Check {
@@ -114,6 +117,7 @@ impl Check {
             link: None,
             cause: false,
             advisory: false,
+            notify: false,
         }
     }
 
@@ -131,6 +135,10 @@ impl Check {
 
     pub fn advisory(self) -> Check {
         Check { advisory: true, ..self }
+    }
+
+    pub fn notify(self) -> Check {
+        Check { notify: true, ..self }
     }
 
     pub fn at(self, place: &Place) -> Check {

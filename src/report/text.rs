@@ -82,11 +82,13 @@ fn rows(checks: &[&Check]) -> Vec<String> {
     let side_by_side = with_fix().all(|(_, fix)| fits(fix));
 
     let mut lines = Vec::new();
-    for check in checks {
+    for (index, check) in checks.iter().enumerate() {
+        let shares_fix = |next: &&Check| next.fix == check.fix && check.link.is_none();
         let style = style(if check.cause { Status::Broken } else { check.status });
         let message = terminal(&check.message);
         let line = format!("  {style}{:label_width$}{style:#}  {message}", check.label());
         match &check.fix {
+            _ if checks.get(index + 1).is_some_and(shares_fix) => lines.push(line),
             Some(fix) if side_by_side => {
                 let gap = column.saturating_sub(message.width());
                 lines.push(format!("{line}{:gap$}  {DIM}fix:{DIM:#} {}", "", terminal(fix)));

@@ -1,0 +1,134 @@
+//! The time written inside an output.
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono_tz::Tz;
+use serde_json::Value;
+
+use super::format;
+use crate::manifest::{Content, DataFormat, Timestamp};
+use crate::schedule::{Time, after, in_zone};
+
+/// A moment, or for a plain date the whole day.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Written {
+    pub start: Time,
+    pub end: Time,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum NoTimestamp {
+    NotJson(String),
+    NoMatch,
+    /// Day and month could be either way round.
+    Ambiguous,
+    Unrecognised,
+}
+
+const ZONED: &[&str] = &["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z", "%Y%m%d %H%M%S%#z"];
+const LOCAL: &[&str] = &[
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%d %H:%M",
+    "%Y/%m/%d %H:%M:%S",
+    "%Y/%m/%d %H:%M",
+    "%Y%m%d%H%M%S",
+];
+const DATES: &[&str] =
+    &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y"];
+
+/// The newest of the matches. One that cannot be read could be the newest, so it is an error.
+pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written, NoTimestamp> {
+    let matches: Vec<String> = match place {
+        Timestamp::Json(path) => {
+            let documents = documents(text, rules.format)?;
+            let found = documents.iter().flat_map(|document| path.query(document).all());
+            let found = found.filter(|value| !value.is_null());
+            found
+                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+                .collect()
+        }
+        Timestamp::Regex(regex) => {
+            let found = regex
+                .captures_iter(text)
+                .filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
+            found.map(|found| found.as_str().to_owned()).collect()
+        }
+    };
+    let typed = matches.iter().map(|typed| typed.trim()).filter(|typed| !typed.is_empty());
+    let times = typed.map(|typed| match &rules.timestamp_format {
+        Some(format) => with_format(typed, format, rules.zone).ok_or(NoTimestamp::Unrecognised),
+        None => recognise(typed, rules.zone),
+    });
+    times
+        .collect::<Result<Vec<Written>, NoTimestamp>>()?
+        .into_iter()
+        .max()
+        .ok_or(NoTimestamp::NoMatch)
+}
+
+fn documents(text: &str, format: Option<DataFormat>) -> Result<Vec<Value>, NoTimestamp> {
+    let parsed: Result<Vec<Value>, _> =
+        serde_json::Deserializer::from_str(text).into_iter().collect();
+    parsed.map_err(|_| {
+        let format =
+            format.filter(|format| *format == DataFormat::JsonLines).unwrap_or(DataFormat::Json);
+        let why = format::check(format, text).err();
+        NoTimestamp::NotJson(why.unwrap_or_else(|| "it nests over 128 deep".to_owned()))
+    })
+}
+
+fn moment(time: Time) -> Written {
+    Written { start: time, end: time }
+}
+
+fn with_format(typed: &str, format: &str, zone: Tz) -> Option<Written> {
+    let whole_day = |date: NaiveDate| {
+        let start = in_zone(date.and_time(NaiveTime::MIN), zone);
+        Written { start, end: after(start, TimeDelta::seconds(86_399)) }
+    };
+    let zoned = DateTime::parse_from_str(typed, format).map(|time| moment(time.to_utc()));
+    let zone = if format.contains("%s") { Tz::UTC } else { zone };
+    let local =
+        || NaiveDateTime::parse_from_str(typed, format).map(|time| moment(in_zone(time, zone)));
+    let date = || NaiveDate::parse_from_str(typed, format).map(whole_day);
+    zoned.or_else(|_| local()).or_else(|_| date()).ok()
+}
+
+fn recognise(typed: &str, zone: Tz) -> Result<Written, NoTimestamp> {
+    if let Some(time) = epoch(typed) {
+        return Ok(moment(time));
+    }
+    // A year comes first only with four digits: `03/04/26` is no day in the year 3.
+    let first_number = typed.split_once(['/', '.', '-']).map(|(first, _)| first);
+    if first_number.is_some_and(|first| first.len() <= 2 && first.parse::<u8>().is_ok()) {
+        return Err(NoTimestamp::Ambiguous);
+    }
+    let tidied = match typed.strip_suffix("UTC").or(typed.strip_suffix("GMT")) {
+        Some(rest) => format!("{} +00:00", rest.trim_end()),
+        None => typed.to_owned(),
+    };
+    let standard = DateTime::parse_from_rfc3339(typed)
+        .or_else(|_| DateTime::parse_from_rfc2822(&tidied.replace("+00:00", "+0000")));
+    if let Ok(time) = standard {
+        return Ok(moment(time.to_utc()));
+    }
+    let tidied = if typed.starts_with(|c: char| c.is_ascii_digit()) {
+        tidied.replacen('T', " ", 1)
+    } else {
+        tidied
+    };
+    let mut formats = ZONED.iter().chain(LOCAL).chain(DATES);
+    let found = formats.find_map(|format| with_format(&tidied, format, zone));
+    found.filter(|written| written.start >= Time::UNIX_EPOCH).ok_or(NoTimestamp::Unrecognised)
+}
+
+/// Seconds (9 or 10 digits) or milliseconds (12 or 13). Other lengths are dates or no times.
+fn epoch(typed: &str) -> Option<Time> {
+    let (whole, fraction) = typed.split_once('.').unwrap_or((typed, "0"));
+    let number: i64 =
+        whole.parse().ok().filter(|_| fraction.bytes().all(|byte| byte.is_ascii_digit()))?;
+    match whole.len() {
+        9 | 10 => Time::from_timestamp(number, 0),
+        12 | 13 => Time::from_timestamp(number / 1000, 0),
+        _ => None,
+    }
+}

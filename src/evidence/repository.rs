@@ -1,0 +1,95 @@
+//! What GitHub and git know of the repository and its workflows.
+
+use serde::Deserialize;
+
+use super::outputs::{KINDS, branch_tip};
+use super::{Fact, Question, Sources, Unknown, blocking};
+use crate::github::replies::Repository;
+use crate::github::{RepoApi, Route};
+use crate::manifest::{Manifest, SIZE_LIMIT};
+use crate::schedule::Time;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct RepositoryInfo;
+
+impl Question for RepositoryInfo {
+    type Answer = Repository;
+
+    async fn read(&self, sources: &Sources) -> Fact<Repository> {
+        sources.api()?.repository().await.cloned().map_err(Unknown::needing("contents: read"))
+    }
+}
+
+/// Every workflow that GitHub has registered.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct RegisteredWorkflows;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Registered {
+    pub path: String,
+    pub state: String,
+    pub created_at: Option<Time>,
+}
+
+impl Question for RegisteredWorkflows {
+    type Answer = Vec<Registered>;
+
+    async fn read(&self, sources: &Sources) -> Fact<Vec<Registered>> {
+        let route = Route::new("actions/workflows").with("per_page", 100);
+        sources
+            .api()?
+            .list_all(route, Some("workflows"))
+            .await
+            .map_err(Unknown::needing("actions: read"))
+    }
+}
+
+/// When was a file, named from the directory checked, first committed?
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct FirstCommit(pub String);
+
+impl Question for FirstCommit {
+    type Answer = Option<Time>;
+
+    async fn read(&self, sources: &Sources) -> Fact<Option<Time>> {
+        let (checkout, path) = (sources.checkout()?.clone(), self.0.clone());
+        let first = move || {
+            let here = checkout.prefix.to_root(&path).and_then(|path| checkout.first_commit(&path));
+            Ok(here.or_else(|| checkout.first_commit(&path)))
+        };
+        blocking(first).await
+    }
+}
+
+/// The date of the checkout's newest commit.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct HeadTime;
+
+impl Question for HeadTime {
+    type Answer = Option<Time>;
+
+    async fn read(&self, sources: &Sources) -> Fact<Option<Time>> {
+        let checkout = sources.checkout()?.clone();
+        blocking(move || Ok(checkout.head.as_ref().and_then(|head| checkout.time_of(head)))).await
+    }
+}
+
+/// The manifest at the tip of GitHub's default branch. `local` stands in where the checkout is at
+/// that tip, or is no checkout at all.
+pub async fn manifest_on_default_branch(
+    api: &RepoApi,
+    path: &str,
+    local: &Manifest,
+    sources: &Sources,
+) -> Option<Manifest> {
+    let branch = &api.repository().await.ok()?.default_branch;
+    let route = Route::new("contents").path(path).with("ref", branch);
+    if let Ok(reply) = api.download(route, "application/vnd.github.raw+json", SIZE_LIMIT + 1).await
+    {
+        return Manifest::parse(path, &reply.body, KINDS).ok();
+    }
+    match sources.checkout() {
+        Ok(checkout) if branch_tip(api, branch).await.ok() != checkout.head => None,
+        _ => Some(local.clone()),
+    }
+}

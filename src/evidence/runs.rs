@@ -1,0 +1,120 @@
+//! A workflow's runs, and the jobs and steps of one run.
+
+use chrono::{SecondsFormat, TimeDelta};
+use serde::Deserialize;
+
+use super::{Fact, Question, Sources, Unknown};
+use crate::github::{Listing, Route};
+use crate::schedule::Time;
+
+/// GitHub ends a filtered list at 1,000 runs.
+const PAGE_LIMIT: usize = 10;
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Run {
+    pub id: u64,
+    pub event: String,
+    /// `None` until it has ended.
+    pub conclusion: Option<String>,
+    pub created_at: Time,
+    /// Of the latest attempt.
+    pub run_started_at: Option<Time>,
+    pub updated_at: Option<Time>,
+    pub html_url: Option<String>,
+}
+
+/// Newest first.
+#[derive(Debug, Clone)]
+pub struct RunList {
+    pub runs: Vec<Run>,
+    /// No older run is left unread.
+    pub is_whole: bool,
+}
+
+impl RunList {
+    /// Whether every run since `time` is here.
+    pub fn reaches(&self, time: Time) -> bool {
+        self.is_whole || self.runs.last().is_some_and(|oldest| oldest.created_at < time)
+    }
+}
+
+/// Runs of the workflow with this file name.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Runs {
+    pub workflow: String,
+    pub selection: Selection,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Selection {
+    /// The last few, of any event.
+    Latest,
+    /// Of any event, back to this time.
+    AllSince(Time),
+    /// A filtered list, which GitHub may serve weeks out of date.
+    ScheduledSince(Time),
+    /// Those that began in the day before this time. Also a filtered list.
+    Before(Time),
+}
+
+impl Question for Runs {
+    type Answer = RunList;
+
+    async fn read(&self, sources: &Sources) -> Fact<RunList> {
+        let route = Route::new("actions/workflows").segment(&self.workflow).path("runs");
+        let route = route.with("exclude_pull_requests", true);
+        let (route, back_to) = match self.selection {
+            Selection::Latest => (route.with("per_page", 30), None),
+            Selection::AllSince(time) => (route.with("per_page", 100), Some(time)),
+            Selection::ScheduledSince(time) => {
+                (route.with("per_page", 100).with("event", "schedule"), Some(time))
+            }
+            Selection::Before(time) => {
+                let start = crate::schedule::after(time, -TimeDelta::days(1));
+                let [start, end] =
+                    [start, time].map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true));
+                (route.with("per_page", 30).with("created", format!("{start}..{end}")), None)
+            }
+        };
+        let enough = |runs: &[Run]| {
+            back_to.is_none_or(|time| runs.last().is_none_or(|run| run.created_at < time))
+        };
+        let listing = sources.api()?.list(route, Some("workflow_runs"), PAGE_LIMIT, enough).await;
+        let Listing { items: mut runs, is_whole } =
+            listing.map_err(Unknown::needing("actions: read"))?;
+        runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
+        let is_whole = is_whole && runs.len() < PAGE_LIMIT * 100;
+        Ok(RunList { runs, is_whole })
+    }
+}
+
+/// The jobs of the run with this id, as of its latest attempt.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct JobsOf(pub u64);
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RunJob {
+    pub id: u64,
+    pub name: String,
+    pub conclusion: Option<String>,
+    pub steps: Option<Vec<RunStep>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct RunStep {
+    pub name: String,
+    pub conclusion: Option<String>,
+}
+
+impl Question for JobsOf {
+    type Answer = Vec<RunJob>;
+
+    async fn read(&self, sources: &Sources) -> Fact<Vec<RunJob>> {
+        let route = Route::new("actions/runs").segment(self.0).path("jobs").with("per_page", 100);
+        sources
+            .api()?
+            .list_all(route, Some("jobs"))
+            .await
+            .map_err(Unknown::needing("actions: read"))
+    }
+}
