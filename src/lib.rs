@@ -18,6 +18,7 @@ mod audit;
 mod cli;
 mod evidence;
 mod github;
+mod judge;
 mod manifest;
 mod net;
 mod report;

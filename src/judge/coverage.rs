@@ -1,0 +1,54 @@
+//! `coverage`: is there a scheduled workflow that nothing watches?
+
+use super::Case;
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::text::Place;
+use crate::workflow::Workflow;
+
+pub fn judge(case: &Case<'_>) -> Vec<Check> {
+    if let Err(unknown) = case.workflows {
+        return vec![unknown.check(
+            Rule::Coverage,
+            ".github/workflows",
+            "which workflows there are",
+        )];
+    }
+    let watched = case.manifest.jobs.iter().filter_map(|job| job.workflow.as_ref());
+    let named = watched.chain(case.manifest.ignores.iter().map(|ignore| &ignore.workflow));
+    let is_unwatched = |workflow: &&Workflow| {
+        !named.clone().any(|name| name.names(&workflow.path)) && !case.is_watchdog(workflow)
+    };
+    let unwatched = case.all_workflows().iter().filter(is_unwatched).filter_map(|workflow| {
+        let name = workflow.file_name();
+        let warning = |what: &str, at: &Place| {
+            Check::new(Rule::Coverage, Status::Warning, name, format!("{name} {what}"))
+                .via(Via::Workflow)
+                .at(at)
+        };
+        match (&workflow.invalid, &workflow.summary.scheduled_at) {
+            (Some(invalid), _) => Some(
+                warning("cannot be read, and may be scheduled", &invalid.at)
+                    .fix("run `freshdog audit` to see why"),
+            ),
+            (None, Some(at)) => Some(
+                warning("is scheduled, and no job watches it", at)
+                    .fix("run `freshdog init --update`, or name it under `[[ignore]]`"),
+            ),
+            (None, None) => None,
+        }
+    });
+    let idle = case.manifest.ignores.iter().filter(|ignore| {
+        !case.all_workflows().iter().any(|workflow| ignore.workflow.names(&workflow.path))
+    });
+    let idle = idle.map(|ignore| {
+        let name = ignore.workflow.as_str();
+        let message =
+            format!("the `[[ignore]]` at {} names {name}, which does not exist", ignore.at);
+        Check::new(Rule::Coverage, Status::Warning, name, message)
+            .via(Via::Manifest)
+            .at(&ignore.at)
+            .fix("correct or remove it")
+    });
+    unwatched.chain(idle).collect()
+}

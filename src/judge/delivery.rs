@@ -1,0 +1,206 @@
+//! Which run made an output's last change, and which pull request holds work that has not landed.
+
+use chrono::TimeDelta;
+
+use super::job::JobCase;
+use super::outputs::OutputState;
+use super::run_log::RunSource;
+use crate::evidence::pulls::{FilesOf, Pulls};
+use crate::evidence::runs::{Run, Selection};
+use crate::evidence::{Asked, Fact, together};
+use crate::github::replies::{PullRequest, User};
+use crate::manifest::Output;
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::schedule::{Time, after};
+use crate::text::words;
+use crate::workflow::{Delivery, ShownName, Workflow};
+
+/// A deployment or an automatic merge lands a little after its run has ended.
+const AFTERMATH: TimeDelta = TimeDelta::minutes(30);
+/// GitHub may touch a run long after its end, so `updated_at` is believed only this far.
+const LONGEST_RUN: TimeDelta = TimeDelta::hours(24);
+/// How many pull requests have their files read, and how many outputs have their run looked for.
+const LOOKUPS: usize = 5;
+
+impl Run {
+    /// Whether it was under way at some moment from `first` to `last`.
+    fn overlaps(&self, (first, last): (Time, Time)) -> bool {
+        let start = self.run_started_at.unwrap_or(self.created_at);
+        let longest = after(start, LONGEST_RUN);
+        let end = if self.conclusion.is_some() {
+            self.updated_at.unwrap_or(start).clamp(start, longest)
+        } else {
+            longest
+        };
+        start <= last && first <= after(end, AFTERMATH)
+    }
+
+    /// A pull request's run has other code, and often no secrets.
+    pub fn is_for_a_pull_request(&self) -> bool {
+        self.event.starts_with("pull_request") || self.event == "merge_group"
+    }
+}
+
+/// The run under way at `moment`: a scheduled one if there is one, and a green one before a red one.
+fn run_at(source: RunSource<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>> {
+    // A push's own run begins after the commit, and so is never taken for its maker.
+    let pick = |runs: &[Run]| {
+        let under_way =
+            runs.iter().filter(|run| run.overlaps(moment) && !run.is_for_a_pull_request());
+        under_way.max_by_key(|run| (run.is_scheduled(), run.is_green())).cloned()
+    };
+    match source.list(Selection::Latest)? {
+        Ok(latest) if pick(&latest.runs).is_none() && !latest.reaches(moment.0) => {
+            Ok(source.list(Selection::Before(moment.1))?.map(|earlier| pick(&earlier.runs)))
+        }
+        latest => Ok(latest.map(|latest| pick(&latest.runs))),
+    }
+}
+
+fn maker(source: RunSource<'_>, state: &OutputState) -> Asked<Fact<Option<Run>>> {
+    // A person's commit on the day of a run is no delivery, so a plain date counts only where it is the one clock.
+    let is_exact = |(first, last): &&(Time, Time)| first == last || state.made.len() == 1;
+    for moment in state.made.iter().filter(is_exact) {
+        match run_at(source, *moment)? {
+            Ok(None) => {}
+            found => return Ok(found),
+        }
+    }
+    Ok(Ok(None))
+}
+
+/// The sound outputs, one for each of the newest few changes.
+fn freshest(outputs: &[OutputState]) -> Vec<(&OutputState, &Output)> {
+    let sound = outputs.iter().filter(|state| state.is_sound);
+    let mut sound: Vec<(&OutputState, &Output)> =
+        sound.filter_map(|state| Some((state, state.output.as_deref()?))).collect();
+    sound.sort_by_key(|(state, _)| std::cmp::Reverse(&state.made));
+    sound.dedup_by_key(|(state, _)| &state.made);
+    sound.truncate(LOOKUPS);
+    sound
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Commit,
+    PullRequest,
+    Other,
+}
+
+/// Successful runs that delivered a declared output which is still fresh, or opened a pull request with it.
+pub fn delivering_runs(
+    subject: &JobCase<'_>,
+    source: RunSource<'_>,
+    outputs: &[OutputState],
+) -> Asked<Vec<(Run, Route)>> {
+    let direct = freshest(outputs).into_iter().map(|(state, output)| {
+        let route = match output.kind.key {
+            "path" => Route::Commit,
+            "pull_request" => Route::PullRequest,
+            _ => Route::Other,
+        };
+        Ok(maker(source, state)?.ok().flatten().map(|run| (run, route)))
+    });
+    let mut found: Vec<(Run, Route)> = together(direct)?.into_iter().flatten().collect();
+    if opens_pull_requests(source.workflow) {
+        let is_recent = |pull: &PullRequest, state: &OutputState, output: &Output| {
+            let time = if pull.state.as_deref() == Some("open") { pull.updated_at } else { None };
+            let deadline =
+                subject.job.deadline(output, subject.cadence(), time.unwrap_or(pull.created_at));
+            state.is_sound || deadline.is_some_and(|deadline| subject.case.now <= deadline)
+        };
+        for state in outputs.iter().take(LOOKUPS) {
+            let Some(output) = state.output.as_deref() else { continue };
+            if let Some(pull) =
+                proposal(subject, Pulls::All, output)?.filter(|pull| is_recent(pull, state, output))
+            {
+                found.extend(opener(source, &pull)?.map(|run| (run, Route::PullRequest)));
+            }
+        }
+    }
+    let succeeded = together(found.iter().map(|(run, _)| source.succeeded(run)))?;
+    let mut found: Vec<(Run, Route)> =
+        found.into_iter().zip(succeeded).filter(|(_, ok)| *ok).map(|(found, _)| found).collect();
+    found.sort_by_key(|(run, _)| std::cmp::Reverse(run.created_at));
+    Ok(found)
+}
+
+pub fn opener(source: RunSource<'_>, pull: &PullRequest) -> Asked<Option<Run>> {
+    Ok(run_at(source, (pull.created_at, pull.created_at))?.ok().flatten())
+}
+
+fn opens_pull_requests(workflow: &Workflow) -> bool {
+    workflow
+        .summary
+        .deliveries
+        .iter()
+        .any(|delivery| matches!(delivery, Delivery::PullRequest { .. }))
+}
+
+/// Whether the job may have opened `pull`: a bot did, or it comes from the workflow's branch.
+pub fn may_have_opened(workflow: Option<&Workflow>, pull: &PullRequest) -> bool {
+    let deliveries = workflow.iter().flat_map(|workflow| &workflow.summary.deliveries);
+    let mut heads = deliveries.filter_map(|delivery| match delivery {
+        Delivery::PullRequest { head, .. } => Some(head),
+        _ => None,
+    });
+    let is_its_branch = |head: &Option<String>| {
+        head.as_ref().is_none_or(|head| ShownName(head.clone()).matches(&pull.head.branch))
+    };
+    let is_a_job = |user: &User| {
+        user.is_bot() && !matches!(user.login.as_deref(), Some("dependabot[bot]" | "renovate[bot]"))
+    };
+    pull.user.as_ref().is_some_and(is_a_job) || heads.any(is_its_branch)
+}
+
+/// The newest pull request of the job's that changes a `path` output.
+pub fn proposal(
+    subject: &JobCase<'_>,
+    which: Pulls,
+    output: &Output,
+) -> Asked<Option<PullRequest>> {
+    if output.kind.key != "path" {
+        return Ok(None);
+    }
+    let pulls = subject.facts.ask(which)?.unwrap_or_default();
+    let candidates =
+        pulls.iter().filter(|pull| may_have_opened(subject.workflow, pull)).take(LOOKUPS);
+    for pull in candidates {
+        if subject
+            .facts
+            .ask(FilesOf(pull.number))?
+            .is_ok_and(|files| files.iter().any(|file| output.has_member(file)))
+        {
+            return Ok(Some(pull.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// A warning for each output that is fresh although no scheduled run made its last change.
+pub fn by_other_hands(
+    subject: &JobCase<'_>,
+    source: RunSource<'_>,
+    outputs: &[OutputState],
+) -> Asked<Vec<Check>> {
+    let kept_since = after(subject.case.now, -subject.case.retention);
+    // A pull request is merged, and a site or a disk written, at times that say nothing of the run.
+    let can_be_traced = |(state, output): &(&OutputState, &Output)| {
+        let lands_later = matches!(output.kind.key, "url" | "file")
+            || (output.kind.key == "path" && opens_pull_requests(source.workflow));
+        !lands_later && state.made.first().is_some_and(|(first, _)| *first > kept_since)
+    };
+    let warnings = freshest(outputs).into_iter().filter(can_be_traced).map(|(state, output)| {
+        let origin = match maker(source, state)? {
+            Ok(None) => "no run was under way".to_owned(),
+            Ok(Some(run)) if !run.is_scheduled() => format!("a `{}` run was under way", run.event),
+            _ => return Ok(None),
+        };
+        let (name, when) = (output.describe(&output.subject), state.made.first().map(|(first, _)| words::minute(*first)));
+        let message = format!("{name} is fresh, but no scheduled run produced it: at {}, {origin}", when.unwrap_or_default());
+        let check = Check::new(Rule::WorkflowRuns, Status::Warning, &output.subject, message).via(Via::Api).at(&output.at);
+        Ok(Some(check.fix("if people edit it too, set `author` or `timestamp` so that only the job's changes count")))
+    });
+    Ok(together(warnings)?.into_iter().flatten().collect())
+}

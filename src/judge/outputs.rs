@@ -1,0 +1,153 @@
+//! Judges what a job delivers.
+
+use std::sync::Arc;
+
+use super::age::{self, Due};
+use super::job::JobCase;
+use super::{Part, content, runs};
+use crate::evidence::outputs::{Member, Observation, Observe, OnDefaultBranch};
+use crate::evidence::repository::{HeadTime, RepositoryInfo};
+use crate::evidence::{Asked, together};
+use crate::manifest::Output;
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::schedule::{Time, after};
+use crate::text::words;
+
+pub struct OutputState {
+    /// `None` for a job that is watched by its runs.
+    pub output: Option<Arc<Output>>,
+    /// `output-age` first.
+    pub checks: Vec<Check>,
+    /// Fresh, with nothing wrong or unknown in its content.
+    pub is_sound: bool,
+    /// The first and last moment at which its last change may have been made, by each clock it has.
+    pub made: Vec<(Time, Time)>,
+    pub note: Option<String>,
+}
+
+impl OutputState {
+    pub fn has_failed(&self) -> bool {
+        self.checks.iter().any(|check| check.status.is_failure())
+    }
+
+    pub fn last_change(&self) -> Option<Time> {
+        self.checks.first()?.last_change
+    }
+}
+
+pub fn judge(subject: &JobCase<'_>) -> Asked<Vec<OutputState>> {
+    if !subject.job.outputs.is_empty() {
+        return together(subject.job.outputs.iter().map(|output| one(subject, output)));
+    }
+    let check =
+        if subject.case.asks(Part::Outputs) { Some(runs::as_output(subject)?) } else { None };
+    let state = |check: Check| OutputState {
+        output: None,
+        is_sound: check.status == Status::Ok,
+        made: check.last_change.map(|time| (time, time)).into_iter().collect(),
+        checks: vec![check],
+        note: None,
+    };
+    Ok(check.map(state).into_iter().collect())
+}
+
+fn one(subject: &JobCase<'_>, output: &Arc<Output>) -> Asked<OutputState> {
+    let due = Due { job: subject.job, output, cadence: subject.cadence(), now: subject.case.now };
+    let mut state = match subject.facts.ask(Observe(output.clone()))? {
+        Ok(observation) => of_observation(subject, due, output, &observation)?,
+        Err(unknown) => unsound(output, due.unknown(&output.subject, &unknown)),
+    };
+    let is_read_at_head = output.kind.key == "path" && output.branch.is_none();
+    if !state.has_failed() || !is_read_at_head {
+        return Ok(state);
+    }
+    match subject.facts.ask(OnDefaultBranch(Observe(output.clone())))?.as_deref() {
+        Ok(None) => {}
+        Ok(Some(observation)) => {
+            let upstream = of_observation(subject, due, output, observation)?;
+            if upstream.is_sound {
+                return behind(subject, upstream);
+            }
+        }
+        Err(_) => {
+            let head = subject.facts.ask(HeadTime)?.ok().and_then(|time| *time);
+            state.note = head.map(|head| words::span(due.now - head)).map(|age| {
+                format!("HEAD is {age} old and was not compared with GitHub; if it is behind, run `git pull`")
+            });
+        }
+    }
+    Ok(state)
+}
+
+fn unsound(output: &Arc<Output>, check: Check) -> OutputState {
+    OutputState {
+        output: Some(output.clone()),
+        checks: vec![check],
+        is_sound: false,
+        made: Vec::new(),
+        note: None,
+    }
+}
+
+fn of_observation(
+    subject: &JobCase<'_>,
+    due: Due<'_>,
+    output: &Arc<Output>,
+    observation: &Observation,
+) -> Asked<OutputState> {
+    let (via, members) = match observation {
+        Observation::Found { via, members } => (*via, members),
+        Observation::Missing(missing) => {
+            return Ok(unsound(output, due.of_missing(missing, subject.since()?)));
+        }
+        Observation::Misread { why, fix } => {
+            return Ok(unsound(output, due.check(Status::Unverifiable, why.clone()).fix(fix)));
+        }
+    };
+    let mut age = due.excuse_if_new(due.of_members(members, via));
+    let content = content::judge(output, members);
+    let is_sound =
+        age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
+    // That a file is not empty must not count as something verified while its age is unknown.
+    let says_much =
+        |check: &Check| check.status != Status::Ok || is_sound || output.content.is_constrained();
+    let committed = members.iter().filter_map(|member| member.changed.earliest()).max();
+    if let (Status::Stale, Some(Via::Content), Some(committed)) = (age.status, age.via, committed)
+        && due.deadline(committed).is_some_and(|deadline| due.now <= deadline)
+    {
+        age.message += &format!(", although it was saved on {}", words::day(committed));
+    }
+    Ok(OutputState {
+        output: Some(output.clone()),
+        made: made(output, members),
+        checks: std::iter::once(age).chain(content.filter(says_much)).collect(),
+        is_sound,
+        note: None,
+    })
+}
+
+fn made(output: &Output, members: &[Member]) -> Vec<(Time, Time)> {
+    let by_clock = members.iter().filter_map(|member| {
+        let reading = age::reading(member, output);
+        reading.changed.earliest().map(|time| (time, after(time, reading.blur)))
+    });
+    let by_source =
+        members.iter().filter_map(|member| member.changed.earliest()).map(|time| (time, time));
+    // The source's own clock is exact, so it goes first.
+    let mut made: Vec<(Time, Time)> = by_source.max().into_iter().chain(by_clock.max()).collect();
+    made.dedup();
+    made
+}
+
+fn behind(subject: &JobCase<'_>, mut upstream: OutputState) -> Asked<OutputState> {
+    let repository = subject.facts.ask(RepositoryInfo)?;
+    let branch =
+        repository.as_ref().map_or("the default branch", |repository| &repository.default_branch);
+    for check in upstream.checks.iter_mut().filter(|check| check.rule == Rule::OutputAge) {
+        check.status = Status::Warning;
+        check.message = format!("this checkout is behind: on {branch}, {}", check.message);
+        check.fix = Some("git pull".to_owned());
+    }
+    Ok(upstream)
+}

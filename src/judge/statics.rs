@@ -1,0 +1,61 @@
+//! The static rules' findings, weighed by what is known of the repository.
+
+use super::credentials::{is_set, needed};
+use super::job::JobCase;
+use crate::audit::{self, Finding};
+use crate::evidence::repository::RepositoryInfo;
+use crate::evidence::{Asked, together};
+use crate::report::{Check, Status};
+use crate::rule::Rule;
+use crate::workflow::CredentialKind;
+
+pub fn judge(subject: &JobCase<'_>) -> Asked<Vec<Check>> {
+    let (Some(workflow), Ok(set)) = (subject.workflow, subject.case.workflows) else {
+        return Ok(Vec::new());
+    };
+    // A fork guard must match the current name, which a remote may not have.
+    let repository = subject.facts.ask(RepositoryInfo)?;
+    let name = repository
+        .as_ref()
+        .map(|repository| repository.full_name.as_str())
+        .ok()
+        .or(subject.case.repo.as_deref());
+    let findings = audit::run(workflow, set, name).into_iter();
+    // Permissions have their own judge, which can read settings and runs.
+    let findings = findings.filter(|finding| finding.check.rule != Rule::Permission);
+    together(findings.map(|finding| match finding.check.rule {
+        Rule::SilentSkip => silent_skip(subject, finding),
+        _ => Ok(Check { cause: !finding.check.advisory, ..finding.check }),
+    }))
+}
+
+/// A guard is broken unless its secret is known to be set. That runs were green says nothing.
+fn silent_skip(subject: &JobCase<'_>, Finding { check, secrets }: Finding) -> Asked<Check> {
+    let is_optional = |name: &String| {
+        subject
+            .job
+            .credentials
+            .iter()
+            .any(|declared| !declared.required && declared.name.eq_ignore_ascii_case(name))
+    };
+    if secrets.iter().any(is_optional) {
+        return Ok(Check { status: Status::Warning, ..check }.advisory());
+    }
+    let needed = needed(subject);
+    let answers = secrets.iter().map(|name| {
+        let environment = needed
+            .iter()
+            .find(|known| known.name == *name)
+            .and_then(|known| known.environment.as_ref());
+        Ok(is_set(subject, CredentialKind::Secret, name, environment)?
+            .is_ok_and(|(is_set, _)| is_set))
+    });
+    Ok(match together(answers)?.contains(&true) {
+        true => Check {
+            status: Status::Warning,
+            message: format!("{}; today it is set", check.message),
+            ..check
+        },
+        false => Check { cause: true, ..check },
+    })
+}

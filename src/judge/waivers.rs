@@ -1,0 +1,71 @@
+//! Applies waivers, and asks of each whether it is still current.
+
+use super::Case;
+use crate::manifest::{Manifest, Pattern, Waiver};
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::schedule::Time;
+use crate::text::words;
+
+impl Waiver {
+    fn is_current(&self, now: Time) -> bool {
+        self.until.is_none_or(|until| now <= until)
+    }
+
+    fn covers(&self, check: &Check) -> bool {
+        let is_subject = |subject: &String| {
+            subject.eq_ignore_ascii_case(&check.subject)
+                || Pattern::path(subject).is_ok_and(|path| path.as_str() == check.subject)
+        };
+        self.job.as_ref().map(|job| job.to_lowercase())
+            == check.job.as_ref().map(|job| job.to_lowercase())
+            && self.rule.is_none_or(|rule| rule == check.rule)
+            && self.subject.as_ref().is_none_or(is_subject)
+    }
+}
+
+pub fn apply(manifest: &Manifest, now: Time, checks: &mut [Check]) {
+    let current = || manifest.waivers.iter().filter(|waiver| waiver.is_current(now));
+    for check in checks.iter_mut().filter(|check| check.status >= Status::Warning) {
+        if let Some(waiver) = current().find(|waiver| waiver.covers(check)) {
+            let until = waiver
+                .until
+                .map(|until| format!(" until {}", words::day(until)))
+                .unwrap_or_default();
+            check.message = format!("{}; waived{until}: {}", check.message, waiver.reason);
+            (check.status, check.fix, check.notify) = (Status::Waived, None, false);
+        }
+    }
+}
+
+/// A warning for each waiver that has expired or matches no check.
+pub fn review(case: &Case<'_>, checks: &[Check]) -> Vec<Check> {
+    let warnings = case.manifest.waivers.iter().filter_map(|waiver| {
+        let job = waiver.job.as_ref().and_then(|name| case.manifest.job(name));
+        let is_in_scope = case.jobs.is_empty() || job.is_some_and(|job| case.selects(job));
+        // These two have a check only while something is wrong, or only with issues on.
+        let may_be_absent =
+            matches!(waiver.rule, Some(Rule::Alert | Rule::WatchdogGap)) || !case.asks_everything();
+        let (what, fix) = match waiver.until {
+            _ if !is_in_scope => return None,
+            Some(until) if !waiver.is_current(case.now) => {
+                (format!("expired on {}", words::day(until)), "remove it, or move its `until`")
+            }
+            _ if may_be_absent || checks.iter().any(|check| waiver.covers(check)) => return None,
+            _ => (
+                "matches no check".to_owned(),
+                "remove it, or correct its `job`, `rule` or `subject`",
+            ),
+        };
+        let subject =
+            waiver.job.clone().or(waiver.rule.map(|rule| rule.to_string())).unwrap_or_default();
+        let message = format!("the waiver for {subject} at {} {what}", waiver.at);
+        Some(
+            Check::new(Rule::Waiver, Status::Warning, subject, message)
+                .via(Via::Manifest)
+                .at(&waiver.at)
+                .fix(fix),
+        )
+    });
+    warnings.collect()
+}

@@ -1,0 +1,152 @@
+//! `watchdog-gap`: did the watchdog go silent itself, and does it run often enough?
+
+use chrono::TimeDelta;
+
+use super::run_log::RunSource;
+use super::run_outcome::is;
+use super::{Case, state};
+use crate::evidence::runs::{Run, Selection};
+use crate::evidence::{Asked, Facts};
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::schedule::{Cadence, Time};
+use crate::text::words;
+use crate::workflow::Workflow;
+
+pub fn judge(case: &Case<'_>, facts: &Facts) -> Asked<Vec<Check>> {
+    let scheduled = || case.all_workflows().iter().filter(|workflow| workflow.is_scheduled());
+    let is_running = |workflow: &&Workflow| {
+        case.running.as_ref().is_some_and(|running| running.workflow == workflow.path)
+    };
+    let own = scheduled().filter(|workflow| case.is_watchdog(workflow)).max_by_key(is_running);
+    let own = own
+        .and_then(|workflow| Some((workflow, Cadence::of_crons(workflow.summary.crons.clone())?)));
+    let tightest = tightest_allowance(case);
+
+    let mut checks = Vec::new();
+    if let Some(times) = &case.logbook {
+        checks.extend(by_logbook(case, times, own.as_ref().map(|(_, cadence)| cadence), tightest));
+    }
+    let Some((workflow, cadence)) = own else { return Ok(checks) };
+    let name = workflow.file_name();
+    // Where a job has a workflow, that job's `workflow-state` already warns of an idle repository.
+    let has_no_watched_workflow = case.manifest.jobs.iter().all(|job| job.workflow.is_none());
+    let state = has_no_watched_workflow.then(|| state::on_github(case, facts, workflow));
+    if checks.is_empty() {
+        checks.extend(by_runs(case, RunSource { facts, workflow, now: case.now }, &cadence)?);
+    }
+    checks.extend(state.transpose()?.filter(|check| check.notify));
+    if let Some((allowance, job)) = tightest.filter(|(allowance, _)| cadence.period() > *allowance)
+    {
+        let message = format!(
+            "{name} runs {}, but {job} turns stale after {}",
+            cadence.describe(),
+            words::span(allowance)
+        );
+        let check =
+            Check::new(Rule::WatchdogGap, Status::Warning, "frequency", message).via(Via::Workflow);
+        checks.push(
+            workflow
+                .summary
+                .scheduled_at
+                .iter()
+                .fold(check, Check::at)
+                .fix("run the watchdog more often"),
+        );
+    }
+    Ok(checks)
+}
+
+/// The shortest time in which a job can turn stale, and that job's name.
+fn tightest_allowance<'a>(case: &Case<'a>) -> Option<(TimeDelta, &'a str)> {
+    let allowances = case.manifest.jobs.iter().filter_map(|job| {
+        let schedule = || Cadence::of_crons(case.workflow_of(job)?.summary.crons.clone());
+        let cadence = job.cadence.clone().or_else(schedule);
+        let allowance = |tolerance: Option<TimeDelta>, grace: Option<TimeDelta>| {
+            tolerance
+                .or(job.tolerance)
+                .or_else(|| Some(cadence.as_ref()?.allowance(grace.or(job.grace))))
+        };
+        let of_outputs =
+            job.outputs.iter().filter_map(|output| allowance(output.tolerance, output.grace)).min();
+        Some((of_outputs.or_else(|| allowance(None, None))?, job.name.as_str()))
+    });
+    allowances.min()
+}
+
+fn gap(case: &Case<'_>, previous: Time, is_too_long: bool) -> Check {
+    let (status, message) = match is_too_long {
+        true => (
+            Status::Warning,
+            format!(
+                "the watchdog was silent for {}, from {}",
+                words::span(case.now - previous),
+                words::day(previous)
+            ),
+        ),
+        false => (Status::Ok, format!("the watchdog last ran on {}", words::day(previous))),
+    };
+    let fix = "check that its schedule is enabled, and set FRESHDOG_HEARTBEAT_URL to hear of the next gap at once";
+    let check = Check::new(Rule::WatchdogGap, status, "gap", message);
+    Check {
+        last_change: Some(previous),
+        fix: is_too_long.then(|| fix.to_owned()),
+        notify: is_too_long,
+        ..check
+    }
+}
+
+/// A first run has no gap.
+fn by_runs(case: &Case<'_>, source: RunSource<'_>, cadence: &Cadence) -> Asked<Option<Check>> {
+    let own_id = case.running.as_ref().and_then(|running| running.run_id);
+    // A red run looked at the jobs too; a cancelled one may never have started.
+    let looked = |run: &&Run| {
+        Some(run.id) != own_id
+            && run.created_at <= case.now
+            && (run.is_green() || is(&run.conclusion, "failure"))
+    };
+    let from = cadence.fresh_from(case.now, None);
+    if source.list(Selection::Latest)?.is_err() && case.running.is_none() {
+        return Ok(None);
+    }
+    let has_no_gap =
+        |runs: &[Run]| runs.iter().find(looked).is_none_or(|run| run.created_at >= from);
+    Ok(match source.search(from, |log| Ok(has_no_gap(&log.runs)))? {
+        Ok(log) => log
+            .runs
+            .iter()
+            .find(looked)
+            .map(|run| gap(case, run.created_at, run.created_at < from).via(Via::Api)),
+        Err(why) => {
+            let unknown =
+                why.check(Rule::WatchdogGap, "gap", "whether the watchdog has been running");
+            Some(Check { status: Status::Warning, ..unknown })
+        }
+    })
+}
+
+fn by_logbook(
+    case: &Case<'_>,
+    times: &[Time],
+    cadence: Option<&Cadence>,
+    tightest: Option<(TimeDelta, &str)>,
+) -> Option<Check> {
+    let earlier: Vec<Time> = times.iter().copied().filter(|time| *time <= case.now).collect();
+    let previous = *earlier.last()?;
+    let mut gaps: Vec<TimeDelta> =
+        earlier.iter().zip(earlier.iter().skip(1)).map(|(one, next)| *next - *one).collect();
+    gaps.sort();
+    // With no cron to go by, a gap is a silence well beyond the usual one, or one that could hide an outage.
+    let unusual = gaps
+        .get(gaps.len() / 2)
+        .filter(|_| gaps.len() >= 2)
+        .map(|usual| (*usual * 3).max(*usual + TimeDelta::hours(18)));
+    let is_too_long = match cadence {
+        Some(cadence) => case.now > cadence.deadline(previous, None),
+        None => unusual
+            .into_iter()
+            .chain(tightest.map(|(allowance, _)| allowance))
+            .any(|limit| case.now - previous > limit),
+    };
+    Some(gap(case, previous, is_too_long).via(Via::Logbook))
+}
