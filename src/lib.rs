@@ -14,6 +14,7 @@
     clippy::print_stderr
 )]
 
+mod alert;
 mod audit;
 mod cli;
 mod evidence;

@@ -1,8 +1,14 @@
 //! Flags and environment to options: one file a command, wiring only.
 
+mod actions;
 mod audit;
+mod check;
+mod connect;
+mod describe;
 mod explain;
 mod failure;
+mod issues;
+mod manifest_file;
 mod output;
 mod shared;
 
@@ -40,10 +46,21 @@ Exit codes:
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Check each job's outputs, runs, secrets and permissions (the default)
+    Check(check::Flags),
     /// Find ways in which scheduled workflows can end green without doing their work
     Audit(audit::Flags),
     /// Say what a rule means and how to mend it
     Explain(explain::Flags),
+    /// Print a completion script for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+    /// Print the manifest's JSON Schema
+    Schema,
 }
 
 /// Runs the command line. The first argument is the program's name.
@@ -65,8 +82,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(command: Command, context: &Context) -> Result<u8, Failure> {
     match command {
+        Command::Check(flags) => block_on(check::run(flags, context)),
         Command::Audit(flags) => audit::run(&flags, context),
         Command::Explain(flags) => explain::run(&flags),
+        Command::Completions { shell } => describe::completions(shell),
+        Command::Man => describe::man(),
+        Command::Schema => describe::schema(),
     }
 }
 

@@ -1,0 +1,102 @@
+//! The words of an issue and its comments.
+
+use super::marker::{Told, Topic};
+use crate::report::{Block, Check, markdown};
+use crate::text::escape::{markdown as plain, terminal};
+use crate::text::words;
+
+/// GitHub refuses a body over 65,536 characters. This leaves room for the hidden lines.
+const TEXT_LIMIT: usize = 50_000;
+
+pub const TEST: &str =
+    "This is a test: alarms from freshdog arrive here. The next ordinary run closes it.\n";
+
+/// Where an issue may point.
+#[derive(Debug, Clone, Default)]
+pub struct Links {
+    /// The URL below which the default branch's files are shown.
+    pub files: Option<String>,
+    /// The manifest as checks name it, and from the repository's root.
+    pub manifest: (String, String),
+}
+
+impl Links {
+    fn line_of(&self, check: &Check) -> Option<String> {
+        let file = check.file.as_ref()?;
+        let path = if *file == self.manifest.0 { &self.manifest.1 } else { file };
+        let mut url = url::Url::parse(self.files.as_ref()?).ok()?;
+        url.path_segments_mut().ok()?.extend(path.split('/'));
+        url.set_fragment(check.line.map(|line| format!("L{line}")).as_deref());
+        Some(url.into())
+    }
+}
+
+/// It never changes, so that a person's filters and memory keep working.
+pub fn title(topic: &Topic, manifest: &str) -> String {
+    let about = match topic {
+        Topic::Job(name) => format!("{} is failing", terminal(name).replace('@', "@\u{2060}")),
+        Topic::Shared => "the watchdog needs attention".to_owned(),
+        Topic::Test => "test alarm".to_owned(),
+    };
+    let place = if manifest == "watchdog.toml" {
+        String::new()
+    } else {
+        format!(" ({})", terminal(manifest))
+    };
+    format!("freshdog: {about}{place}").chars().take(250).collect()
+}
+
+pub fn of_job(block: &Block<'_>, links: &Links) -> String {
+    let linked = block.checks.iter().map(|check| Check {
+        link: check.link.clone().or_else(|| links.line_of(check)),
+        ..Check::clone(check)
+    });
+    let linked: Vec<Check> = linked.collect();
+    markdown::diagnosis(&Block {
+        job: block.job,
+        title: block.title.clone(),
+        checks: linked.iter().collect(),
+    })
+}
+
+pub fn of_shared(checks: &[&Check]) -> String {
+    if checks.is_empty() {
+        return "- **NOT REVIEWABLE**: the manifest has no job, so nothing is watched\n".to_owned();
+    }
+    let item = |check: &&Check| match &check.job {
+        Some(job) => markdown::item(
+            &Check { message: format!("{job} · {}", check.message), ..Check::clone(check) },
+            false,
+        ),
+        None => markdown::item(check, false),
+    };
+    checks.iter().map(item).collect()
+}
+
+pub fn of_overflow(jobs: &[String]) -> String {
+    let item =
+        |job: &String| format!("- **failing**: {}; a later run opens its own issue\n", plain(job));
+    jobs.iter().map(item).collect()
+}
+
+pub fn issue(topic: &Topic, manifest: &str, told: &Told, text: &str) -> String {
+    let footer = match topic {
+        Topic::Test => String::new(),
+        _ => format!(
+            "\nThis began on {}. freshdog keeps this text current, and closes the issue once it has \
+             verified that all is well. To accept a finding for a while, add a `[[waive]]` to {}.\n",
+            words::minute(told.began),
+            crate::text::escape::code(manifest),
+        ),
+    };
+    format!(
+        "{}\n{}\n\n{}{footer}",
+        topic.marker(manifest),
+        told.line(),
+        words::cut(text, TEXT_LIMIT)
+    )
+}
+
+pub fn comment(lead: &str, text: &str) -> String {
+    format!("{lead}\n\n{}", words::cut(text, TEXT_LIMIT))
+}

@@ -1,0 +1,226 @@
+//! Carries a plan out, and says in `alert` checks how that went.
+
+use serde_json::json;
+
+use super::alarm::{Alarm, Alarms, State};
+use super::marker::Topic;
+use super::plan::{Action, Known, Planner};
+use super::tracker::Tracker;
+use crate::evidence::{Fact, Unknown};
+use crate::github::{ApiError, RepoApi};
+use crate::manifest::AlertSettings;
+use crate::report::{Check, Report, Status, Via};
+use crate::rule::Rule;
+
+pub struct Delivery<'a> {
+    pub api: Fact<RepoApi>,
+    /// The manifest's path from the repository's root. It tells this watchdog's issues from another's.
+    pub manifest: &'a str,
+    pub settings: &'a AlertSettings,
+    pub is_dry_run: bool,
+}
+
+/// `has_left` says whether a job that has an issue but no alarm is gone for good.
+pub async fn deliver(
+    delivery: &Delivery<'_>,
+    alarms: Alarms,
+    has_left: impl AsyncFn(&str) -> bool,
+    report: &mut Report,
+) {
+    let checks = match try_to_deliver(delivery, alarms, has_left, report).await {
+        Ok(checks) if checks.is_empty() => {
+            vec![check(Status::Ok, "the repository's issues can be read, and are turned on")]
+        }
+        Ok(checks) => checks,
+        Err(why) => vec![undelivered("an alarm cannot be delivered", &why)],
+    };
+    let repo = report
+        .jobs
+        .first()
+        .and_then(|job| job.repo.clone())
+        .filter(|_| !report.spans_repositories());
+    report.checks.extend(checks.into_iter().map(|check| Check { repo: repo.clone(), ..check }));
+    report.settle();
+}
+
+fn check(status: Status, message: impl Into<String>) -> Check {
+    Check::new(Rule::Alert, status, "issues", message).via(Via::Api)
+}
+
+fn undelivered(what: &str, why: &Unknown) -> Check {
+    Check { fix: why.fix.clone(), ..check(Status::Unverifiable, format!("{what}: {}", why.why)) }
+}
+
+fn unknown(error: ApiError) -> Unknown {
+    match error.status() {
+        Some(410) => issues_are_off(),
+        _ => Unknown::needing("issues: write")(error),
+    }
+}
+
+fn issues_are_off() -> Unknown {
+    Unknown::because("the repository has Issues disabled")
+        .fix("turn them on in Settings → General → Features, or use `--issues off`")
+}
+
+async fn try_to_deliver(
+    delivery: &Delivery<'_>,
+    mut alarms: Alarms,
+    has_left: impl AsyncFn(&str) -> bool,
+    report: &mut Report,
+) -> Fact<Vec<Check>> {
+    let api = delivery.api.as_ref().map_err(Unknown::clone)?;
+    match api.repository().await {
+        Ok(repository) if repository.has_issues == Some(false) => return Err(issues_are_off()),
+        Ok(repository) if repository.archived == Some(true) => {
+            return Err(Unknown::because("the repository is archived").fix("use `--issues off`"));
+        }
+        _ if !api.client.has_token() && !delivery.is_dry_run => {
+            return Err(Unknown::because("there is no token").fix("set GITHUB_TOKEN"));
+        }
+        _ => {}
+    }
+    let tracker = Tracker { api, manifest: delivery.manifest };
+    let mut issues = tracker.open().await.map_err(unknown)?;
+    for issue in &issues {
+        if let (Topic::Job(name), false) =
+            (&issue.topic, alarms.jobs.iter().any(|alarm| alarm.topic == issue.topic))
+            && has_left(name).await
+        {
+            let state = State::Healthy("This job is no longer in the manifest.");
+            alarms.jobs.push(Alarm {
+                topic: issue.topic.clone(),
+                state,
+                assignees: Vec::new(),
+                may_only_create: false,
+            });
+        }
+    }
+    let plan = |issues: &[Known]| {
+        Planner {
+            manifest: delivery.manifest,
+            now: report.now,
+            remind: delivery.settings.remind,
+            issues,
+        }
+        .plan(&alarms)
+    };
+    let mut actions = plan(&issues);
+    let new_topics = actions.iter().filter_map(|action| match action {
+        Action::Create { topic, .. } => Some(topic),
+        _ => None,
+    });
+    let new_topics: Vec<&Topic> = new_topics.collect();
+    // Without the closed ones a relapse gets a new issue, which is better than none.
+    if !new_topics.is_empty()
+        && let Ok(closed) = tracker.closed(&new_topics).await
+    {
+        issues.extend(closed);
+        actions = plan(&issues);
+    }
+
+    let mut open: Vec<(u64, Option<String>)> = issues
+        .iter()
+        .filter(|issue| issue.closed.is_none())
+        .map(|issue| (issue.number, issue.url.clone()))
+        .collect();
+    let mut checks = Vec::new();
+    for action in &actions {
+        let what = describe(action);
+        if delivery.is_dry_run {
+            report.notes.push(format!("dry run: would {what}"));
+            continue;
+        }
+        tracing::info!("going to {}", crate::text::escape::terminal(&what));
+        match (carry_out(&tracker, delivery.settings, action, &mut checks).await, action) {
+            (Ok(url), Action::Create { .. }) => report.issues.extend(url),
+            (Ok(_), Action::Reopen { number, .. }) => open.extend(
+                issues
+                    .iter()
+                    .find(|issue| issue.number == *number)
+                    .map(|issue| (*number, issue.url.clone())),
+            ),
+            (Ok(_), Action::Close { number, .. } | Action::Fold { number, .. }) => {
+                open.retain(|(other, _)| other != number)
+            }
+            (Ok(_), Action::Edit { .. }) => {}
+            (Err(error), _) => {
+                checks.push(undelivered(&format!("could not {what}"), &unknown(error)))
+            }
+        }
+    }
+    report.issues.extend(open.into_iter().filter_map(|(_, url)| url));
+    Ok(checks)
+}
+
+fn describe(action: &Action) -> String {
+    match action {
+        Action::Create { title, .. } => format!("open the issue \"{title}\""),
+        Action::Edit { number, comment: None, .. } => format!("update issue {number}"),
+        Action::Edit { number, .. } => format!("update and comment on issue {number}"),
+        Action::Reopen { number, .. } => format!("reopen issue {number}"),
+        Action::Close { number, .. } => format!("close issue {number}"),
+        Action::Fold { number, into } => format!("close issue {number} as a duplicate of {into}"),
+    }
+}
+
+/// Gives the URL of an issue that it created.
+async fn carry_out(
+    tracker: &Tracker<'_>,
+    settings: &AlertSettings,
+    action: &Action,
+    checks: &mut Vec<Check>,
+) -> Result<Option<String>, ApiError> {
+    match action {
+        Action::Create { topic, title, body, assignees } => {
+            let created = tracker.create(topic, title, body, &settings.labels, assignees).await?;
+            if !created.left_out.is_empty() {
+                let message = format!(
+                    "GitHub refused the {} of \"{title}\", so it was opened without",
+                    created.left_out.join(" and ")
+                );
+                checks.push(
+                    check(Status::Warning, message)
+                        .fix("correct `labels`, `assignees` or `owners` in the manifest"),
+                );
+            }
+            return Ok(created.url);
+        }
+        // The comment goes first: the body records that it was made, so a lost one is made next time.
+        Action::Edit { number, body, comment } => {
+            if let Some(comment) = comment {
+                tracker.comment(*number, comment).await?;
+            }
+            tracker.update(*number, json!({ "body": body })).await?;
+        }
+        Action::Reopen { number, body, comment } => {
+            tracker.update(*number, json!({ "state": "open", "body": body })).await?;
+            tracker.comment(*number, comment).await?;
+        }
+        Action::Close { number, comment } => {
+            tracker
+                .update(*number, json!({ "state": "closed", "state_reason": "completed" }))
+                .await?;
+            // The closing has told everyone already.
+            tracker.comment(*number, comment).await.ok();
+        }
+        Action::Fold { number, into } => {
+            // Without its marker, the twin is never taken for the issue to reopen.
+            let body = format!("Duplicate of #{into}, which two runs opened at the same time.");
+            match tracker
+                .update(
+                    *number,
+                    json!({ "state": "closed", "state_reason": "duplicate", "body": body }),
+                )
+                .await
+            {
+                // An older Enterprise Server does not know that reason.
+                Err(error) if error.status() == Some(422) => {
+                    tracker.update(*number, json!({ "state": "closed", "body": body })).await?
+                }
+                outcome => outcome?,
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,13 @@
+//! A report and the open issues to a plan, which is pure; then carries the plan out.
+
+mod alarm;
+mod body;
+mod deliver;
+pub mod heartbeat;
+mod marker;
+mod plan;
+mod tracker;
+
+pub use alarm::{Alarms, Reach};
+pub use body::Links;
+pub use deliver::{Delivery, deliver};

@@ -1,0 +1,202 @@
+//! `freshdog check`.
+
+use std::path::PathBuf;
+
+use super::connect::Network;
+use super::issues::{self, Issues};
+use super::manifest_file::find_job;
+use super::shared::Context;
+use super::{Failure, actions, output};
+use crate::alert::{self, Alarms, Delivery, Links, Reach};
+use crate::evidence::repository::manifest_on_default_branch;
+use crate::evidence::{Facts, Sources, Unknown, logbook, workflows};
+use crate::github::RepoName;
+use crate::judge::{self, Case, Part, waivers};
+use crate::manifest::Manifest;
+use crate::report::{Format, Report};
+use crate::rule::Rule;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  freshdog check                          Every job in watchdog.toml
+  freshdog check --strict                 Before a release: warnings fail too
+  freshdog check --offline --only outputs Ages and contents, from this clone alone
+  freshdog check --issues dry-run         What would be opened or closed")]
+pub struct Flags {
+    /// Check only this job; may be given again
+    #[arg(long, value_name = "NAME")]
+    job: Vec<String>,
+
+    /// Ask only these questions
+    #[arg(long, value_enum, value_name = "PARTS", value_delimiter = ',', ignore_case = true)]
+    only: Vec<Part>,
+
+    /// Fail on warnings, and do not accept "it worked last run"
+    #[arg(long)]
+    strict: bool,
+
+    /// Whether to open, update and close issues
+    #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
+    issues: Issues,
+
+    /// Also open a test issue, to see that alarms arrive
+    #[arg(long)]
+    test_alarm: bool,
+
+    /// Append a JSON line for this run, and report a gap since the last one
+    #[arg(long, value_name = "FILE")]
+    logbook: Option<PathBuf>,
+}
+
+pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
+    match flags.issues {
+        Issues::Off if flags.test_alarm => {
+            return Err(Failure::usage("--test-alarm needs issues", "drop `--issues off`"));
+        }
+        Issues::Auto if flags.test_alarm => flags.issues = Issues::On,
+        _ => {}
+    }
+    let network = Network::open(context).await?;
+    let budget = if flags.issues.may_be_on(context) {
+        network.budget.for_reads()
+    } else {
+        network.budget.clone()
+    };
+    let (sources, repo) = network.local_sources(context, &budget)?;
+
+    let (manifest, examined) = match context.read_manifest() {
+        Ok(manifest) => {
+            let examined = examine(&flags, context, &manifest, &sources, repo.as_ref().ok()).await;
+            (manifest, examined)
+        }
+        Err(failure) => (Manifest::default(), Err(failure)),
+    };
+    let (mut report, narrowing, failure) = match examined {
+        Ok((report, narrowing)) => (report, narrowing, None),
+        Err(failure) => (failure.report(context.now), Reach::Everything, Some(failure)),
+    };
+    if let Some(reach) = flags.issues.reach(context, &sources, narrowing).await {
+        add_own_checks(&mut report, &manifest, |report| {
+            report.checks.extend(issues::expiring_tokens(context, &network))
+        });
+        let may_close_orphans = failure.is_none() && reach == Reach::Everything;
+        tell(
+            &flags,
+            context,
+            &network,
+            &sources,
+            &manifest,
+            (reach, may_close_orphans),
+            &mut report,
+        )
+        .await;
+    }
+    if let Some(path) = &flags.logbook
+        && let Err(error) = logbook::append(path, &report)
+    {
+        let why = Unknown::because(format!("{} cannot be written ({error})", path.display()))
+            .fix("give --logbook a writable file");
+        report.checks.push(why.check(Rule::WatchdogGap, "logbook", "of the next gap"));
+    }
+    add_own_checks(&mut report, &manifest, |_| {});
+    let exit_code = if failure.is_some() { 2 } else { report.verdict.exit_code() };
+    issues::beat(context, exit_code, &mut report).await?;
+
+    match &failure {
+        Some(failure) if context.flags.format == Format::Text => {
+            output::complain(&failure.to_string());
+            output::write_files(context, &report)?;
+        }
+        _ => {
+            failure.iter().for_each(|failure| output::complain(&failure.to_string()));
+            output::emit(context, &report)?;
+        }
+    }
+    Ok(exit_code)
+}
+
+/// Checks of the watchdog itself come after the judge's, and can be waived like them.
+fn add_own_checks(report: &mut Report, manifest: &Manifest, add: impl FnOnce(&mut Report)) {
+    add(report);
+    waivers::apply(manifest, report.now, &mut report.checks);
+    report.settle();
+}
+
+async fn examine(
+    flags: &Flags,
+    context: &Context,
+    manifest: &Manifest,
+    sources: &Sources,
+    repo: Option<&RepoName>,
+) -> Result<(Report, Reach), Failure> {
+    let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
+    let workflows = workflows::read_checkout(&context.flags.directory).map_err(Unknown::because);
+    let whole = Case::new(manifest, &workflows, context.now);
+    let case = Case {
+        repo: repo.map(RepoName::to_string),
+        only: flags.only.clone(),
+        jobs: jobs.collect::<Result<_, Failure>>()?,
+        strict: flags.strict,
+        presence: actions::presence(repo)?,
+        running: actions::running(repo),
+        retention: actions::retention(repo).unwrap_or(whole.retention),
+        // One that cannot be read cannot be appended to either, which is reported then.
+        logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
+        ..whole
+    };
+    let judged = Facts::default().settle(sources, |facts| judge::judge(&case, facts)).await;
+    let mut report = judged.unwrap_or_else(|why| {
+        Report::new(
+            context.now,
+            Vec::new(),
+            vec![why.check(Rule::Coverage, "evidence", "anything")],
+        )
+    });
+    if manifest.jobs.is_empty() {
+        report.notes.push(format!(
+            "{} has no job; add a `[[job]]`, or run `freshdog init --update`",
+            context.manifest_name()
+        ));
+    }
+    let reach = match (case.asks_everything(), case.jobs.is_empty()) {
+        (false, _) => Reach::CreateOnly,
+        (true, false) => Reach::SomeJobs,
+        (true, true) => Reach::Everything,
+    };
+    Ok((report, reach))
+}
+
+async fn tell(
+    flags: &Flags,
+    context: &Context,
+    network: &Network,
+    sources: &Sources,
+    manifest: &Manifest,
+    (reach, may_close_orphans): (Reach, bool),
+    report: &mut Report,
+) {
+    let api = sources.api().map(|api| api.with_budget(network.budget.clone()));
+    let path = context.manifest_from_root(sources);
+    let repository = match &api {
+        Ok(api) => api.repository().await.ok(),
+        Err(_) => None,
+    };
+    let files = repository.and_then(|found| {
+        Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
+    });
+    let links = Links { files, manifest: (context.manifest_name(), path.clone()) };
+    let alarms = Alarms::of(report, manifest, reach, &links, flags.test_alarm);
+    let has_left = async |job: &str| {
+        let Some(api) = api.as_ref().ok().filter(|_| may_close_orphans) else { return false };
+        let at_tip = manifest_on_default_branch(api, &path, manifest, sources).await;
+        at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
+    };
+    let delivery = Delivery {
+        api: api.clone(),
+        manifest: &path,
+        settings: &manifest.alert,
+        is_dry_run: flags.issues == Issues::DryRun,
+    };
+    alert::deliver(&delivery, alarms, has_left, report).await;
+}

@@ -1,0 +1,188 @@
+//! From flags and environment to the places that facts are read from.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::Failure;
+use super::shared::{Context, variable};
+use crate::evidence::git::{Checkout, Remote};
+use crate::evidence::{Fact, Local, Sources, Unknown};
+use crate::github::{Client, RepoApi, RepoName, Token};
+use crate::net::{Budget, Web};
+use crate::schedule::parse_duration;
+
+/// GitHub, before any repository is chosen.
+pub struct Network {
+    pub budget: Budget,
+    pub web: Fact<Web>,
+    pub client: Fact<Client>,
+    /// With `FRESHDOG_SETTINGS_TOKEN`, if there is one.
+    pub settings_client: Fact<Client>,
+    base: Url,
+    token: Option<Token>,
+}
+
+pub fn budget(context: &Context, length: Duration) -> Result<Budget, Failure> {
+    let patience =
+        variable("FRESHDOG_REQUEST_TIMEOUT").map(|text| parse_duration(&text)).transpose();
+    let patience = patience.map_err(|why| {
+        Failure::usage(format!("FRESHDOG_REQUEST_TIMEOUT: {why}"), "set it to a time such as 30s")
+    })?;
+    let skips_waits = variable("FRESHDOG_SKIP_WAITS").is_some();
+    Ok(Budget::new(
+        context.wall_clock,
+        length,
+        patience.and_then(|patience| patience.to_std().ok()),
+        skips_waits,
+    ))
+}
+
+impl Network {
+    pub async fn open(context: &Context) -> Result<Network, Failure> {
+        let budget = budget(context, context.flags.deadline.to_std().unwrap_or_default())?;
+        let base =
+            variable("GITHUB_API_URL").unwrap_or_else(|| "https://api.github.com".to_owned());
+        let is_plain = |url: &Url| {
+            matches!(url.scheme(), "http" | "https")
+                && url.username().is_empty()
+                && url.query().is_none()
+        };
+        let base = Url::parse(&base).ok().filter(is_plain).ok_or_else(|| {
+            Failure::usage(
+                "GITHUB_API_URL is no plain web address",
+                "write it as https://HOST/api/v3, with no credentials",
+            )
+        })?;
+        let (web, token, settings_token) = match context.flags.offline {
+            true => (
+                Err(Unknown::because("this run is offline").fix("run without --offline")),
+                None,
+                None,
+            ),
+            false => {
+                let given = token_in("GITHUB_TOKEN")?
+                    .map_or_else(|| token_in("GH_TOKEN"), |token| Ok(Some(token)))?;
+                let token = if given.is_some() { given } else { token_of_gh(&base).await };
+                (Ok(Web::default()), token, token_in("FRESHDOG_SETTINGS_TOKEN")?)
+            }
+        };
+        let connect = |token: Option<Token>| {
+            web.clone().map(|web| Client::new(base.clone(), token, web, budget.clone()))
+        };
+        let client = connect(token.clone());
+        let settings_client = match settings_token {
+            Some(token) => connect(Some(token)),
+            None => client.clone(),
+        };
+        Ok(Network { budget, web, client, settings_client, base, token })
+    }
+
+    /// The sources of one repository, for as long as `budget` lasts. They have no checkout yet.
+    pub fn sources(&self, name: &Fact<RepoName>, budget: &Budget) -> Sources {
+        let client =
+            |client: &Fact<Client>| client.clone().map(|client| client.with_budget(budget.clone()));
+        let api = client(&self.client).and_then(|client| Ok(RepoApi::new(client, name.clone()?)));
+        let settings_api =
+            client(&self.settings_client).and_then(|client| match client.has_token() {
+                true => Ok(api.clone()?.with_token_of(client)),
+                false => Err(Unknown::because("there is no token")),
+            });
+        Sources::new(budget.clone(), api, settings_api, self.web.clone())
+    }
+
+    /// The sources of the directory checked, and its repository's name.
+    pub fn local_sources(
+        &self,
+        context: &Context,
+        budget: &Budget,
+    ) -> Result<(Sources, Fact<RepoName>), Failure> {
+        let directory = context.flags.directory.clone();
+        let checkout = Checkout::open(&directory);
+        let opened = checkout.as_ref().ok().and_then(Option::as_ref);
+        let origin = opened.and_then(Checkout::origin);
+        let of_origin = origin
+            .as_deref()
+            .and_then(RepoName::of_remote)
+            .filter(|(host, _)| self.may_serve(host))
+            .map(|(_, name)| name);
+        let name = match context.flags.repo.clone().or_else(|| variable("GITHUB_REPOSITORY")) {
+            Some(typed) => Ok(repo_name(&typed)?),
+            None => of_origin.clone().ok_or_else(|| {
+                Unknown::because("no repository on GitHub is known")
+                    .fix("give --repo OWNER/NAME, and for Enterprise Server GITHUB_API_URL")
+            }),
+        };
+        // A fork's branches say nothing of its parent's.
+        let is_other = context.flags.repo.is_some()
+            && of_origin
+                .zip(name.as_ref().ok())
+                .is_some_and(|(origin, name)| !origin.is(name.as_str()));
+        let remote = self.web.clone().and_then(|_| {
+            let (address, checkout) = origin
+                .zip(opened)
+                .filter(|_| !is_other)
+                .ok_or_else(|| Unknown::because("no remote leads to the repository"))?;
+            let token = self.token.clone().filter(|_| self.owns(&address));
+            Ok(Arc::new(Remote::new(address, token, checkout.prefix.clone(), budget.clone())))
+        });
+        let mut sources = self.sources(&name, budget);
+        sources.local = Some(Local { directory, checkout, remote });
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let names = names.filter(|name| name.starts_with("FRESHDOG_HEADER_"));
+        sources.header_values =
+            names.filter_map(|name| Some((name.clone(), variable(&name)?))).collect();
+        Ok((sources, name))
+    }
+
+    /// Whether a remote on `host` may be a repository of this API. An SSH alias gives no way to know.
+    fn may_serve(&self, host: &str) -> bool {
+        variable("GITHUB_API_URL").is_some()
+            || !host.contains('.')
+            || host.trim_start_matches("ssh.").starts_with("github.com")
+    }
+
+    /// Whether the token may be sent to the git remote at `address`.
+    fn owns(&self, address: &str) -> bool {
+        Url::parse(address).is_ok_and(|url| {
+            url.scheme() == self.base.scheme()
+                && url.port() == self.base.port()
+                && url.host_str() == Some(web_host(&self.base))
+                && url.username().is_empty()
+        })
+    }
+}
+
+pub fn repo_name(typed: &str) -> Result<RepoName, Failure> {
+    let name = RepoName::parse(typed).or_else(|| Some(RepoName::of_remote(typed)?.1));
+    name.ok_or_else(|| {
+        Failure::usage(format!("`{typed}` is no repository"), "write it as OWNER/NAME")
+    })
+}
+
+/// `github.com` for `api.github.com`. Enterprise Server has one host for both.
+fn web_host(base: &Url) -> &str {
+    let host = base.host_str().unwrap_or_default();
+    host.strip_prefix("api.").filter(|_| base.path() == "/").unwrap_or(host)
+}
+
+fn token_in(name: &str) -> Result<Option<Token>, Failure> {
+    let unusable = || {
+        Failure::usage(
+            format!("{name} holds a space or a character that no token has"),
+            "set it to the token alone",
+        )
+    };
+    variable(name).map(|text| Token::new(&text).ok_or_else(unusable)).transpose()
+}
+
+async fn token_of_gh(base: &Url) -> Option<Token> {
+    let mut command = tokio::process::Command::new("gh");
+    command
+        .args(["auth", "token", "--hostname", web_host(base)])
+        .stdin(std::process::Stdio::null())
+        .kill_on_drop(true);
+    let output = tokio::time::timeout(Duration::from_secs(5), command.output()).await.ok()?.ok()?;
+    Token::new(&String::from_utf8_lossy(&output.stdout)).filter(|_| output.status.success())
+}
