@@ -17,7 +17,9 @@
 mod alert;
 mod audit;
 mod cli;
+mod draft;
 mod evidence;
+mod fleet;
 mod github;
 mod judge;
 mod manifest;

@@ -7,9 +7,12 @@ mod connect;
 mod describe;
 mod explain;
 mod failure;
+mod fleet;
+mod init;
 mod issues;
 mod manifest_file;
 mod output;
+mod replay;
 mod shared;
 
 use std::ffi::OsString;
@@ -50,6 +53,12 @@ enum Command {
     Check(check::Flags),
     /// Find ways in which scheduled workflows can end green without doing their work
     Audit(audit::Flags),
+    /// Draft watchdog.toml and the watchdog's own workflow
+    Init(init::Flags),
+    /// Show when this manifest would have raised an alarm
+    Replay(replay::Flags),
+    /// Check many repositories, with no clones
+    Fleet(fleet::Flags),
     /// Say what a rule means and how to mend it
     Explain(explain::Flags),
     /// Print a completion script for a shell
@@ -84,6 +93,9 @@ fn dispatch(command: Command, context: &Context) -> Result<u8, Failure> {
     match command {
         Command::Check(flags) => block_on(check::run(flags, context)),
         Command::Audit(flags) => audit::run(&flags, context),
+        Command::Init(flags) => block_on(init::run(flags, context)),
+        Command::Replay(flags) => block_on(replay::run(flags, context)),
+        Command::Fleet(flags) => block_on(fleet::run(flags, context)),
         Command::Explain(flags) => explain::run(&flags),
         Command::Completions { shell } => describe::completions(shell),
         Command::Man => describe::man(),

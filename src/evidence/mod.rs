@@ -3,6 +3,8 @@
 //! A failed read is a fact too. The judge asks [`Facts`] a [`Question`]; what it has not got yet
 //! is read between rounds.
 
+pub mod batch;
+pub mod changes;
 pub mod content;
 mod fact;
 mod facts;

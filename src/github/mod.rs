@@ -2,6 +2,7 @@
 
 mod client;
 mod error;
+pub mod graphql;
 mod name;
 pub mod replies;
 mod repo;

@@ -7,6 +7,7 @@ mod coverage;
 mod credentials;
 mod delivery;
 mod diagnosis;
+pub mod episodes;
 mod job;
 mod last_run;
 mod outputs;
@@ -16,6 +17,7 @@ mod run_outcome;
 mod runs;
 mod state;
 mod statics;
+pub mod timeline;
 pub mod waivers;
 mod watchdog;
 

@@ -34,7 +34,7 @@ mod url;
 
 sources!(path, file, url, release, artifact, pull_request, issue);
 
-pub use path::{OnDefaultBranch, branch_tip};
+pub use path::{OnDefaultBranch, branch_tip, real_changes};
 
 type Observer<'a> = LocalBoxFuture<'a, Vec<(usize, Fact<Observation>)>>;
 

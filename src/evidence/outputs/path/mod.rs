@@ -18,6 +18,7 @@ use crate::evidence::{Fact, Question, Sources, Unknown, blocking};
 use crate::manifest::{Kind, Output, Target};
 use crate::report::Via;
 pub use api::tip as branch_tip;
+pub use history::real_changes;
 use survey::{Group, Survey};
 
 pub const KIND: Kind = Kind {

@@ -1,0 +1,1 @@
+//! Drafts a manifest and the watchdog's workflow from workflows and history.

@@ -1,0 +1,1 @@
+//! Facts about many repositories, read together.

@@ -1,0 +1,1 @@
+//! Every change that history holds of a path.
