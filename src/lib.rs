@@ -31,3 +31,5 @@ mod text;
 mod workflow;
 
 pub use cli::run;
+#[cfg(fuzzing)]
+pub use workflow::fuzz;

@@ -39,8 +39,8 @@ pub enum Effect {
     Carries,
 }
 
-/// The run without `missing`, and how it differs from the healthy one.
-pub fn suppose<'a>(file: &'a File, healthy: &Trace<'a>, missing: &[Name]) -> (Trace<'a>, Effect) {
+/// How the run without `missing` differs from the healthy one.
+pub fn suppose(file: &File, healthy: &Trace, missing: &[Name]) -> Effect {
     let without = run::follow(file, &Scenario { missing: missing.to_vec(), ..Scenario::default() });
     let before: HashSet<_> = healthy.failures.iter().collect();
     let new: Vec<_> = without.failures.iter().filter(|failure| !before.contains(failure)).collect();
@@ -51,15 +51,14 @@ pub fn suppose<'a>(file: &'a File, healthy: &Trace<'a>, missing: &[Name]) -> (Tr
         !open.is_empty() && open.iter().all(|test| test.origins.after_test().has(&Origin::Switch))
     };
     let is_proven = new.iter().all(|failure| is_switched(&failure.step));
-    let effect = if new.iter().any(|failure| failure.certain) {
+    if new.iter().any(|failure| failure.certain) {
         Effect::Fails
     } else {
         skip(file, healthy, &without, missing, is_proven).map_or(Effect::Carries, |skip| {
             let is_proved = without.steps().any(|(_, step)| watchdog::runs(step, &["prove"]));
             if is_proved { Effect::Fails } else { Effect::Skips(skip) }
         })
-    };
-    (without, effect)
+    }
 }
 
 fn skip(

@@ -15,9 +15,11 @@ const MAX_CREDENTIALS: usize = 1000;
 /// How many credentials have a run followed without them.
 const MAX_SUPPOSED: usize = 64;
 /// A program that is handed more than this many seldom needs them all.
-const MANY: usize = 4;
+const MANY: usize = 8;
+/// Nor does one that is handed the keys of more than this many providers.
+const MANY_PROVIDERS: usize = 2;
 
-pub fn find<'a>(file: &'a File, healthy: &Trace<'a>) -> (Vec<Credential>, Vec<Skip>) {
+pub fn find(file: &File, healthy: &Trace) -> (Vec<Credential>, Vec<Skip>) {
     let mut by_name: BTreeMap<&Name, Vec<&Mention>> = BTreeMap::new();
     for mention in &healthy.mentions {
         by_name.entry(&mention.name).or_default().push(mention);
@@ -33,18 +35,14 @@ pub fn find<'a>(file: &'a File, healthy: &Trace<'a>) -> (Vec<Credential>, Vec<Sk
         let found = (matters && supposed <= MAX_SUPPOSED)
             .then(|| absence::suppose(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
-            Some((_, Effect::Fails | Effect::Skips(_))) => is_read(healthy, name, environment),
-            // A fallback in one place is no help to another that takes it bare.
-            Some((without, _)) if !tested.contains(name) => {
-                is_used(without, &work::main(&work::pieces(without)), name, environment)
-            }
+            Some(Effect::Fails | Effect::Skips(_)) => is_read(healthy, name, environment),
             _ => !matters && is_used(healthy, &main, name, environment),
         };
         credentials.extend(by_environment(&mentions, is_required));
         match found {
             _ if name.0 == CredentialKind::Variable => {}
-            Some((_, Effect::Skips(skip))) => skips.push(skip),
-            Some((_, Effect::Fails)) => {}
+            Some(Effect::Skips(skip)) => skips.push(skip),
+            Some(Effect::Fails) => {}
             _ => spare.push(name.clone()),
         }
     }
@@ -97,8 +95,8 @@ fn by_environment(
 }
 
 /// Secrets that can each be spared may not all be. Finds the fewest whose absence skips the work.
-fn together<'a>(file: &'a File, healthy: &Trace<'a>, spare: &[Name]) -> Option<Skip> {
-    let skip_without = |missing: &[Name]| match absence::suppose(file, healthy, missing).1 {
+fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
+    let skip_without = |missing: &[Name]| match absence::suppose(file, healthy, missing) {
         Effect::Skips(skip) => Some(skip),
         _ => None,
     };
@@ -146,10 +144,14 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
     let origin = Origin::Credential(name.clone());
 
     let only_notifies = main.iter().all(|piece| piece.role == Role::Side);
-    if role::is_side_name(&name.1) && !only_notifies {
+    // GitHub's agentic workflows pass on a fixed list of settings, all of them optional.
+    if (role::is_side_name(&name.1) && !only_notifies) || name.1.starts_with("GH_AW_") {
         return false;
     }
-    let is_among_few = |held: &Origins| held.has(&origin) && held.credentials().count() <= MANY;
+    let is_among_few = |held: &Origins| {
+        let providers = held.credentials().filter(|(_, name)| name.ends_with("_API_KEY")).count();
+        held.has(&origin) && held.credentials().count() <= MANY && providers <= MANY_PROVIDERS
+    };
     let mut jobs =
         trace.jobs.iter().filter(|job| counts(job, environment) && !job.continues_on_error);
     jobs.any(|job| {

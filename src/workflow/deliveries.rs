@@ -85,6 +85,14 @@ pub fn find(jobs: &[JobRun], acts: &[Act]) -> Vec<Delivery> {
             found.extend(delivery.filter(|delivery| !found.contains(delivery)));
         });
     }
+    // A branch that one job pushes for another to propose is no result of its own.
+    let heads: Vec<Delivery> = found.clone();
+    found.retain(|delivery| match delivery {
+        Delivery::Commit { branch: Branch::Named(name), .. } => !heads.iter().any(
+            |other| matches!(other, Delivery::PullRequest { head: Some(head), .. } if head == name),
+        ),
+        _ => true,
+    });
     found
 }
 

@@ -7,6 +7,8 @@ pub mod absence;
 pub mod acts;
 mod credentials;
 mod deliveries;
+#[cfg(fuzzing)]
+pub mod fuzz;
 pub mod git;
 pub mod names;
 pub mod needs;

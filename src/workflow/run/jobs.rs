@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::contexts::{Ended, Scope};
-use super::evaluate::At;
 use super::matrix::{self, Leg};
 use super::steps::Frame;
-use super::{Event, Gate, JobRun, Runner};
-use crate::workflow::Environment;
-use crate::workflow::syntax::expression::{Expr, Func};
+use super::{Gate, JobRun, Runner};
 use crate::workflow::syntax::yaml::{Node, Scalar};
-use crate::workflow::syntax::{File, Job, Text};
+use crate::workflow::syntax::{File, Job, Step, Text};
 use crate::workflow::value::{Origins, Truth, Value, Values, join_all};
+use crate::workflow::{Environment, names};
 
 const MAX_JOBS: usize = 500;
 /// Legs are followed one by one only where each may use another secret.
@@ -26,22 +24,6 @@ pub(super) struct Caller<'a> {
     inputs: Option<Rc<Values>>,
     secrets: Option<Rc<Values>>,
     permissions: Option<&'a (Scalar, Node)>,
-}
-
-impl<'a> Gate<'a> {
-    pub(super) fn within(mut self, outer: Option<&Gate<'a>>) -> Gate<'a> {
-        if let Some(outer) = outer {
-            self.truth = self.truth.min(outer.truth);
-            self.on_failure |= outer.on_failure;
-            self.origins.extend(&outer.origins);
-        }
-        self
-    }
-
-    /// Whether it runs when nothing has failed.
-    pub fn healthy(&self) -> Truth {
-        if self.on_failure { Truth::No } else { self.truth }
-    }
 }
 
 impl<'a> Runner<'a, '_> {
@@ -82,46 +64,6 @@ impl<'a> Runner<'a, '_> {
         ended
     }
 
-    pub(super) fn gate(&mut self, condition: Option<&'a Text>, scope: &Scope<'a>) -> Gate<'a> {
-        let origins = Origins::default();
-        let mut gate = Gate { truth: scope.on_course, closed_by: None, origins, on_failure: false };
-        let Some(text) = condition else { return gate };
-        self.trace.conditions.push(text);
-        let mut names_status = false;
-        text.condition().walk(|expr| {
-            names_status |=
-                matches!(expr, Expr::Call(Func::Success | Func::Always | Func::Trouble, _));
-        });
-        let mut read = |scope: &Scope<'a>| match text.condition().holes.as_slice() {
-            [(range, only)] if text.value.trim().len() <= range.len() => {
-                self.evaluate(only, At { text, scope })
-            }
-            _ => self.fill(text.condition(), At { text, scope }),
-        };
-        let value = read(scope);
-        let implied = if names_status { Truth::Yes } else { scope.on_course };
-        gate.truth = value.is_true().min(implied);
-        if gate.truth == Truth::No && names_status {
-            let troubled = Scope { trouble: Truth::Maybe, ..scope.clone() };
-            gate.on_failure = read(&troubled).is_true() != Truth::No;
-        }
-        self.note_test(text, 0, scope, &value.origins, value.is_true());
-        gate.origins = value.origins.after_test();
-        if gate.on_failure || (self.scenario.event == Event::Any && gate.truth == Truth::No) {
-            gate.truth = Truth::Maybe;
-        }
-        gate.closed_by = (gate.truth == Truth::No && value.is_true() == Truth::No).then_some(text);
-        gate
-    }
-
-    /// A guard on a missing secret is supposed to be reached, since that is the case in question.
-    pub(super) fn supposed(&self, ran: Truth, first_test: usize) -> Truth {
-        let mut tested =
-            self.trace.tests.iter().skip(first_test).flat_map(|t| t.origins.credentials());
-        let is_guard = tested.any(|name| self.scenario.missing.contains(name));
-        if ran == Truth::Maybe && is_guard { Truth::Yes } else { ran }
-    }
-
     fn job(
         &mut self,
         file: &'a File,
@@ -142,7 +84,7 @@ impl<'a> Runner<'a, '_> {
         let mut run = JobRun {
             key: scope.key.to_string(),
             job,
-            shown: format!("{}{}", caller.shown, crate::workflow::names::pattern(name)),
+            shown: format!("{}{}", caller.shown, names::pattern(name)),
             gate: gate.within(caller.gate.as_ref()),
             continues_on_error: false,
             permissions: job
@@ -334,11 +276,7 @@ fn computes_secret(job: &Job) -> bool {
     texts.any(|text| text.value.contains("secrets["))
 }
 
-fn find_exporters<'a>(
-    steps: &'a [crate::workflow::syntax::Step],
-    found: &mut Vec<&'a Text>,
-    fuel: &mut usize,
-) {
+fn find_exporters<'a>(steps: &'a [Step], found: &mut Vec<&'a Text>, fuel: &mut usize) {
     for step in steps {
         let Some(left) = fuel.checked_sub(1) else { return };
         *fuel = left;

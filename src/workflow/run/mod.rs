@@ -4,8 +4,10 @@
 
 mod contexts;
 mod evaluate;
+mod gates;
 mod jobs;
 mod matrix;
+mod scripts;
 mod steps;
 
 use std::rc::Rc;

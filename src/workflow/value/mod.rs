@@ -1,126 +1,20 @@
 //! Values that are known, partly known or unknown before a run, with where they came from.
 
+mod origin;
+mod pattern;
+mod truth;
+
 use std::collections::BTreeMap;
-use std::ops::Not;
 use std::rc::Rc;
 
-use super::CredentialKind;
-
-/// Ordered so that `min` is "and" and `max` is "or".
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Truth {
-    No,
-    Maybe,
-    Yes,
-}
-
-impl Truth {
-    pub fn join(self, other: Truth) -> Truth {
-        if self == other { self } else { Truth::Maybe }
-    }
-}
-
-impl From<bool> for Truth {
-    fn from(holds: bool) -> Truth {
-        if holds { Truth::Yes } else { Truth::No }
-    }
-}
-
-impl Not for Truth {
-    type Output = Truth;
-
-    fn not(self) -> Truth {
-        match self {
-            Truth::No => Truth::Yes,
-            Truth::Maybe => Truth::Maybe,
-            Truth::Yes => Truth::No,
-        }
-    }
-}
-
-/// In a value's text: any text, or none.
-pub const ANY: char = '\u{E000}';
-/// In a value's text: at least one character.
-pub const SOME: char = '\u{E001}';
-/// In a pattern: exactly one character.
-pub const ONE: char = '\u{E002}';
+pub use origin::{Name, Origin, Origins};
+use pattern::emptiness;
+pub use pattern::{ANY, ONE, SOME, fits, same};
+pub use truth::Truth;
 
 /// Longer text is forgotten, so that a script which doubles a string stays cheap.
 const MAX_TEXT: usize = 8 * 1024;
 const MAX_OPTIONS: usize = 12;
-
-/// A secret or variable, by its upper-case name.
-pub type Name = (CredentialKind, Rc<str>);
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Origin {
-    Credential(Name),
-    /// A variable decided this, though its value is not in it.
-    Switch,
-    /// An input of a manual run.
-    Input(Rc<str>),
-    DefaultToken,
-    DefaultBranch,
-    Repository,
-    Event,
-    Schedule,
-    Date,
-    Hour,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Origins(Vec<Origin>);
-
-impl Origins {
-    pub fn add(&mut self, origin: Origin) {
-        if !self.has(&origin) {
-            self.0.push(origin);
-        }
-    }
-
-    pub fn extend(&mut self, other: &Origins) {
-        other.0.iter().for_each(|origin| self.add(origin.clone()));
-    }
-
-    pub fn has(&self, origin: &Origin) -> bool {
-        self.0.contains(origin)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn credentials(&self) -> impl Iterator<Item = &Name> {
-        self.0.iter().filter_map(|origin| match origin {
-            Origin::Credential(name) => Some(name),
-            _ => None,
-        })
-    }
-
-    pub fn has_secret(&self) -> bool {
-        self.credentials().any(|(kind, _)| *kind == CredentialKind::Secret)
-    }
-
-    pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|origin| match origin {
-            Origin::Input(name) => Some(&**name),
-            _ => None,
-        })
-    }
-
-    /// What is left in the answer to a test: whether a secret is set is not the secret.
-    pub fn after_test(&self) -> Origins {
-        let mut left = Origins::default();
-        for origin in &self.0 {
-            match origin {
-                Origin::Credential((CredentialKind::Variable, _)) => left.add(Origin::Switch),
-                Origin::Credential(_) | Origin::DefaultToken => {}
-                other => left.add(other.clone()),
-            }
-        }
-        left
-    }
-}
 
 /// The type that an expression sees. A shell sees only the text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -275,48 +169,6 @@ impl Value {
             joined.options.clear();
         }
         joined
-    }
-}
-
-fn emptiness(text: &str) -> Truth {
-    match text {
-        "" => Truth::Yes,
-        _ if text.chars().all(|c| c == ANY) => Truth::Maybe,
-        _ => Truth::No,
-    }
-}
-
-/// Whether two texts, which may have unknown parts, are the same.
-pub fn same(a: &str, b: &str) -> Truth {
-    let possible = match (a.contains([ANY, SOME]), b.contains([ANY, SOME])) {
-        (false, false) => return (a == b).into(),
-        (true, false) => fits(a, b),
-        (false, true) => fits(b, a),
-        (true, true) => true,
-    };
-    Truth::Maybe.min(possible.into())
-}
-
-/// Whether `text` is one of the texts that `pattern` stands for.
-pub fn fits(pattern: &str, text: &str) -> bool {
-    let pattern = pattern.replace(SOME, &format!("{ONE}{ANY}"));
-    let (mut wanted, mut left) = (pattern.chars(), text.chars());
-    let mut last_gap = None;
-    loop {
-        match wanted.next() {
-            Some(ANY) => {
-                last_gap = Some((wanted.clone(), left.clone()));
-                continue;
-            }
-            Some(c) if left.next().is_some_and(|found| c == found || c == ONE) => continue,
-            None if left.as_str().is_empty() => return true,
-            _ => {}
-        }
-        let Some((after_gap, swallowed)) = &mut last_gap else { return false };
-        if swallowed.next().is_none() {
-            return false;
-        }
-        (wanted, left) = (after_gap.clone(), swallowed.clone());
     }
 }
 
