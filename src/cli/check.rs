@@ -6,7 +6,7 @@ use super::connect::Network;
 use super::issues::{self, Issues};
 use super::manifest_file::find_job;
 use super::shared::Context;
-use super::{Failure, actions, output};
+use super::{Failure, actions, output, progress};
 use crate::alert::{self, Alarms, Delivery, Links, Reach};
 use crate::evidence::repository::manifest_on_default_branch;
 use crate::evidence::{Facts, Sources, Unknown, logbook, workflows};
@@ -145,6 +145,7 @@ async fn examine(
         logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
         ..whole
     };
+    let _progress = progress::start(context, "reading the evidence", None);
     let judged = Facts::default().settle(sources, |facts| judge::judge(&case, facts)).await;
     let mut report = judged.unwrap_or_else(|why| {
         Report::new(

@@ -12,6 +12,7 @@ mod init;
 mod issues;
 mod manifest_file;
 mod output;
+mod progress;
 mod replay;
 mod shared;
 
