@@ -107,7 +107,7 @@ fn busy_site() -> (Repo, GitHub) {
     site.release("v1", long_ago).asset("data.json", "[1]", long_ago);
     site.release("v2", days_ago(1)).draft();
     site.artifact("dump", long_ago);
-    site.open_pull("scout/new", &["data.json"], days_ago(30)).label("data");
+    site.open_pull("scout/new", &["data.json"], days_ago(30)).label("data").updated(days_ago(29));
     site.open_pull("patch", &["README.md"], days_ago(20)).in_fork().merged(days_ago(19));
     site.open_issue("Digest", long_ago).label("digest").comment(Author::owner(), "Read", long_ago);
     drop(site);
@@ -198,7 +198,8 @@ fn the_validator_notices_each_kind_of_mistake() {
 }
 
 /// The fake answers these, but `check` has no use for them.
-const UNUSED_BY_CHECK: &[&str] = &[];
+const UNUSED_BY_CHECK: &[&str] =
+    &["actions/get-workflow", "actions/list-workflow-runs-for-repo", "git/get-blob", "issues/get"];
 
 #[test]
 #[ignore = "needs .ci/install-tools"]
@@ -207,10 +208,27 @@ fn every_request_of_the_binary_is_one_that_github_describes() {
     let clone = repo.shallow_clone();
     let check = || freshdog(&clone, "check --issues on").github(&github);
     check().json().exits(1);
+
+    // A reminder whose outcome is unknown is looked for before it is sent again.
+    github.on("POST", "/comments").times(1).status(502);
     check().settings_token().now(days_ago(-30)).json().exits(1);
+
+    let alarm = github.open_issues().pop().unwrap().number;
+    github.repo().issue(alarm).close("completed", days_ago(-30));
+    check().json().exits(1);
+    assert!(github.repo().issue(alarm).is_open());
+
+    // The checkout falls behind, so the output is read from GitHub.
     repo.write("data.json", "[3]").commit(days_ago(-30));
     check().json().exits(1);
 
+    let waiver = |job| format!("[[waive]]\njob = '{job}'\nuntil = 2027-01-01\nreason = 'frozen'\n");
+    clone.manifest(&(MANIFEST.to_owned() + &waiver("scout") + &waiver("publish")));
+    check().json();
+    assert_eq!(github.open_issues().len(), 1, "only the digest is left");
+
     let used = ENDPOINTS.iter().map(|(_, it)| *it).filter(|it| !UNUSED_BY_CHECK.contains(it));
-    assert_eq!(validate(&github.exchanges()), used.map(str::to_owned).collect());
+    let (expected, seen) = (used.map(str::to_owned).collect(), validate(&github.exchanges()));
+    let strays: Vec<_> = seen.symmetric_difference(&expected).collect();
+    assert!(strays.is_empty(), "never requested, or not expected: {strays:?}");
 }

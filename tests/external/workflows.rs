@@ -40,7 +40,7 @@ fn our_workflows_pass_a_strict_audit() {
 #[test]
 fn our_manifest_notices_when_our_scheduled_job_stops() {
     let repo = Repo::new();
-    copy_from_project(&[".github", "watchdog.toml"], &repo);
+    copy_from_project(&[".github", "action.yml", "watchdog.toml"], &repo);
     repo.commit("2026-08-11T05:30:00Z");
     let github = GitHub::hosting(&repo);
     github.repo().run("dependency-updates.yml", "2026-08-11T05:25:00Z");
