@@ -24,6 +24,7 @@ mod github;
 mod judge;
 mod manifest;
 mod net;
+mod prove;
 mod report;
 mod rule;
 mod schedule;

@@ -13,7 +13,7 @@ use crate::evidence::{Facts, Sources, Unknown, logbook, workflows};
 use crate::github::RepoName;
 use crate::judge::{self, Case, Part, waivers};
 use crate::manifest::Manifest;
-use crate::report::{Format, Report};
+use crate::report::Report;
 use crate::rule::Rule;
 
 #[derive(Debug, clap::Args)]
@@ -104,16 +104,9 @@ pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
     issues::beat(context, exit_code, &mut report).await?;
 
     match &failure {
-        Some(failure) if context.flags.format == Format::Text => {
-            output::complain(&failure.to_string());
-            output::write_files(context, &report)?;
-        }
-        _ => {
-            failure.iter().for_each(|failure| output::complain(&failure.to_string()));
-            output::emit(context, &report)?;
-        }
+        Some(failure) => Ok(output::fail(context, failure, &report)),
+        None => output::emit(context, &report),
     }
-    Ok(exit_code)
 }
 
 /// Checks of the watchdog itself come after the judge's, and can be waived like them.

@@ -10,6 +10,8 @@ use crate::text::escape::{mask_secrets, terminal};
 pub enum Failure {
     #[error("error: {}\n  help: {}", terminal(&mask_secrets(.problem)), terminal(.help))]
     Usage { problem: String, help: String },
+    #[error("error: cannot write to {}: {error}\n  help: check that its folder exists and is writable", terminal(.path))]
+    Unwritable { path: String, error: std::io::Error },
     #[error(transparent)]
     Manifest(#[from] Invalid),
 }
@@ -29,6 +31,9 @@ impl Failure {
         };
         let checks = match self {
             Failure::Usage { problem, help } => vec![check("usage", problem, help)],
+            Failure::Unwritable { path, error } => {
+                vec![check(path, &error.to_string(), "make it writable")]
+            }
             Failure::Manifest(invalid) => {
                 let problems = invalid.problems();
                 problems

@@ -13,6 +13,7 @@ mod issues;
 mod manifest_file;
 mod output;
 mod progress;
+mod prove;
 mod replay;
 mod shared;
 
@@ -54,6 +55,8 @@ enum Command {
     Check(check::Flags),
     /// Find ways in which scheduled workflows can end green without doing their work
     Audit(audit::Flags),
+    /// Inside a job: fail unless its work was really done
+    Prove(prove::Flags),
     /// Draft watchdog.toml and the watchdog's own workflow
     Init(init::Flags),
     /// Show when this manifest would have raised an alarm
@@ -83,17 +86,20 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     output::set_up(&cli.shared);
-    let outcome = Context::new(cli.shared).and_then(|context| dispatch(cli.command, &context));
-    ExitCode::from(outcome.unwrap_or_else(|failure| {
-        output::complain(&failure.to_string());
-        2
-    }))
+    let context = Context::new(cli.shared);
+    let outcome = context.check_directory().and_then(|()| dispatch(cli.command, &context));
+    ExitCode::from(
+        outcome.unwrap_or_else(|failure| {
+            output::fail(&context, &failure, &failure.report(context.now))
+        }),
+    )
 }
 
 fn dispatch(command: Command, context: &Context) -> Result<u8, Failure> {
     match command {
         Command::Check(flags) => block_on(check::run(flags, context)),
         Command::Audit(flags) => audit::run(&flags, context),
+        Command::Prove(flags) => block_on(prove::run(flags, context)),
         Command::Init(flags) => block_on(init::run(flags, context)),
         Command::Replay(flags) => block_on(replay::run(flags, context)),
         Command::Fleet(flags) => block_on(fleet::run(flags, context)),

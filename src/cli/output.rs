@@ -40,6 +40,17 @@ pub fn emit(context: &Context, report: &Report) -> Result<u8, Failure> {
     Ok(report.verdict.exit_code())
 }
 
+/// Says why a command could not start, also to the programs that wait for its `report`.
+pub fn fail(context: &Context, failure: &Failure, report: &Report) -> u8 {
+    complain(&failure.to_string());
+    match (failure, context.flags.format) {
+        (Failure::Unwritable { .. }, _) => None,
+        (_, Format::Text) => write_files(context, report).ok(),
+        _ => emit(context, report).ok().map(drop),
+    };
+    2
+}
+
 /// Writes `--report`, and under `--format github` the step's summary and outputs.
 pub fn write_files(context: &Context, report: &Report) -> Result<(), Failure> {
     if context.flags.format == Format::Github {
@@ -78,8 +89,5 @@ pub fn append(path: &Path, text: &str) -> Result<(), Failure> {
 }
 
 pub fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Failure {
-    move |error| {
-        let problem = format!("cannot write to {}: {error}", path.display());
-        Failure::usage(problem, "check that its folder exists and is writable")
-    }
+    move |error| Failure::Unwritable { path: path.display().to_string(), error }
 }

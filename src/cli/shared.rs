@@ -66,14 +66,16 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(flags: Shared) -> Result<Context, Failure> {
-        if !flags.directory.is_dir() {
-            let problem = format!("`{}` is not a directory", flags.directory.display());
-            return Err(Failure::usage(problem, "give -C the directory to check"));
-        }
+    pub fn new(flags: Shared) -> Context {
         #[expect(clippy::disallowed_methods, reason = "the one reading of the clock")]
         let wall_clock = chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0);
-        Ok(Context { now: flags.now.unwrap_or(wall_clock), wall_clock, flags })
+        Context { now: flags.now.unwrap_or(wall_clock), wall_clock, flags }
+    }
+
+    pub fn check_directory(&self) -> Result<(), Failure> {
+        let problem = || format!("`{}` is not a directory", self.flags.directory.display());
+        let missing = || Failure::usage(problem(), "give -C the directory to check");
+        self.flags.directory.is_dir().then_some(()).ok_or_else(missing)
     }
 
     pub fn detail(&self) -> Detail {

@@ -19,6 +19,7 @@ pub mod runs;
 pub mod settings;
 mod sources;
 pub mod workflows;
+pub mod worktree;
 
 pub use fact::{Fact, Unknown};
 pub use facts::{Asked, Facts, Question, together};

@@ -7,7 +7,7 @@ use crate::audit::WorkflowSet;
 use crate::evidence::Fact;
 use crate::evidence::presence::Presence;
 use crate::manifest::{Job, Manifest};
-use crate::schedule::Time;
+use crate::schedule::{Cadence, Time};
 use crate::workflow::Workflow;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -93,6 +93,13 @@ impl<'a> Case<'a> {
         let name = job.workflow.as_ref()?;
         let named = || self.all_workflows().iter().filter(|workflow| name.names(&workflow.path));
         named().find(|workflow| workflow.file_name() == name.as_str()).or_else(|| named().next())
+    }
+
+    /// What the job's outputs follow.
+    pub fn cadence_of(&self, job: &Job) -> Option<Cadence> {
+        job.cadence
+            .clone()
+            .or_else(|| Cadence::of_crons(self.workflow_of(job)?.summary.crons.clone()))
     }
 
     /// Whether the workflow exists only to run freshdog.

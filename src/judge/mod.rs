@@ -12,6 +12,7 @@ mod job;
 mod last_run;
 mod outputs;
 mod permissions;
+pub mod proof;
 mod run_log;
 mod run_outcome;
 mod runs;

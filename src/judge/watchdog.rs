@@ -60,8 +60,7 @@ pub fn judge(case: &Case<'_>, facts: &Facts) -> Asked<Vec<Check>> {
 /// The shortest time in which a job can turn stale, and that job's name.
 fn tightest_allowance<'a>(case: &Case<'a>) -> Option<(TimeDelta, &'a str)> {
     let allowances = case.manifest.jobs.iter().filter_map(|job| {
-        let schedule = || Cadence::of_crons(case.workflow_of(job)?.summary.crons.clone());
-        let cadence = job.cadence.clone().or_else(schedule);
+        let cadence = case.cadence_of(job);
         let allowance = |tolerance: Option<TimeDelta>, grace: Option<TimeDelta>| {
             tolerance
                 .or(job.tolerance)

@@ -131,12 +131,16 @@ impl Content {
 
     /// Whether two versions differ in more than ignored lines and the way they were saved.
     pub fn differs(&self, before: &[u8], after: &[u8]) -> bool {
-        if self.ignore_lines.is_empty() {
-            return before != after;
+        match self.ignore_lines.is_empty() {
+            true => before != after,
+            false => self.essence(before) != self.essence(after),
         }
-        let (before, after) = (crate::text::decode(before), crate::text::decode(after));
+    }
+
+    /// The text without its ignored lines.
+    pub fn essence(&self, bytes: &[u8]) -> String {
         let counts = |line: &&str| !self.ignore_lines.iter().any(|ignored| ignored.is_match(line));
-        !before.lines().filter(counts).eq(after.lines().filter(counts))
+        crate::text::decode(bytes).lines().filter(counts).collect::<Vec<&str>>().join("\n")
     }
 }
 

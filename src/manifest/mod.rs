@@ -15,7 +15,7 @@ use std::collections::HashSet;
 use toml::de::DeTable;
 
 pub use content::{Content, DataFormat, Timestamp};
-pub use job::Job;
+pub use job::{Declared, Job};
 pub use output::{Kind, Output, Target};
 pub use pattern::{Pattern, composed};
 pub use problem::Invalid;

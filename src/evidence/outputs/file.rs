@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use chrono::SubsecRound;
 use walkdir::WalkDir;
 
 use super::observation::relevant;
@@ -27,12 +27,13 @@ pub const KIND: Kind = Kind {
 
 const ENTRY_LIMIT: usize = 1_000_000;
 
+#[derive(Debug, Clone)]
 pub struct OnDisk {
     /// As the manifest would write it.
     pub name: String,
     pub path: PathBuf,
     pub size: u64,
-    pub modified: Time,
+    pub written: SystemTime,
 }
 
 pub async fn observe(outputs: &[Arc<Output>], sources: &Sources) -> Vec<Fact<Observation>> {
@@ -44,7 +45,7 @@ pub async fn observe(outputs: &[Arc<Output>], sources: &Sources) -> Vec<Fact<Obs
 }
 
 fn read(directory: &Path, output: &Output) -> Fact<Observation> {
-    let files = relevant(output, members_on_disk(directory, output)?, |file| file.modified);
+    let files = relevant(output, members_on_disk(directory, output)?, |file| to_time(file.written));
     if let Some(tracked) = first_tracked(&files)? {
         return Ok(Observation::Misread {
             why: format!(
@@ -55,7 +56,7 @@ fn read(directory: &Path, output: &Output) -> Fact<Observation> {
         });
     }
     let members = files.into_iter().map(|file| {
-        let member = Member::new(file.name, Changed::At(file.modified));
+        let member = Member::new(file.name, Changed::At(to_time(file.written)));
         member.with_content(output, Ok(file.size), || read_file(&file.path))
     });
     Ok(Observation::of(Via::Mtime, members.collect(), "does not exist"))
@@ -103,13 +104,8 @@ pub fn members_on_disk(directory: &Path, output: &Output) -> Fact<Vec<OnDisk>> {
         }
         match std::fs::metadata(&path) {
             Ok(metadata) if metadata.is_file() => {
-                let modified = metadata.modified().map_err(|error| unreadable(&error))?;
-                files.push(OnDisk {
-                    name,
-                    path,
-                    size: metadata.len(),
-                    modified: to_time(modified),
-                });
+                let written = metadata.modified().map_err(|error| unreadable(&error))?;
+                files.push(OnDisk { name, path, size: metadata.len(), written });
             }
             Err(error) if !is_gone(&error) => return Err(unreadable(&error)),
             _ => {}
@@ -119,10 +115,10 @@ pub fn members_on_disk(directory: &Path, output: &Output) -> Fact<Vec<OnDisk>> {
 }
 
 /// A file system can hold times beyond the calendar.
-fn to_time(time: std::time::SystemTime) -> Time {
+pub fn to_time(time: SystemTime) -> Time {
     let since = time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
     let seconds = i64::try_from(since.as_secs()).unwrap_or(i64::MAX);
-    Time::from_timestamp(seconds, 0).unwrap_or(Time::MAX_UTC).trunc_subsecs(0)
+    Time::from_timestamp(seconds, 0).unwrap_or(Time::MAX_UTC)
 }
 
 /// Asks git once for each folder, since a file may lie in any repository.

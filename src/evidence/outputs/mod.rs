@@ -34,6 +34,7 @@ mod url;
 
 sources!(path, file, url, release, artifact, pull_request, issue);
 
+pub use file::{OnDisk, members_on_disk, to_time};
 pub use path::{OnDefaultBranch, branch_tip, real_changes};
 
 type Observer<'a> = LocalBoxFuture<'a, Vec<(usize, Fact<Observation>)>>;

@@ -64,6 +64,13 @@ impl Changed {
         Changed::Within { earliest: None, latest: Some(latest), gap }
     }
 
+    pub fn exact(&self) -> Fact<Time> {
+        match self {
+            Changed::At(time) => Ok(*time),
+            Changed::Within { gap, .. } => Err(gap.clone()),
+        }
+    }
+
     pub fn earliest(&self) -> Option<Time> {
         match self {
             Changed::At(time) => Some(*time),

@@ -195,3 +195,6 @@ fn with_overflow(mut shared: Alarm, jobs: &[String]) -> Alarm {
     shared.state = State::Failing(trouble);
     shared
 }
+
+#[cfg(test)]
+mod tests;

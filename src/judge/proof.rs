@@ -1,0 +1,181 @@
+//! `proof`: did the job that just ran really do its work?
+
+use std::collections::HashSet;
+
+use super::age::{self, Due};
+use super::content;
+use crate::evidence::outputs::{Member, Observation};
+use crate::evidence::worktree::{Compared, Delta};
+use crate::evidence::{Fact, Unknown};
+use crate::manifest::{Declared, Output};
+use crate::report::{Check, Status, Via};
+use crate::rule::Rule;
+use crate::schedule::Time;
+use crate::text::words;
+use crate::workflow::CredentialKind;
+
+fn check(output: &Output, status: Status, what: &str) -> Check {
+    let message = format!("{} {what}", output.describe(&output.subject));
+    Check::new(Rule::Proof, status, &output.subject, message).via(Via::Content).at(&output.at)
+}
+
+pub fn unknown(output: &Output, why: &Unknown) -> Check {
+    why.check(
+        Rule::Proof,
+        &output.subject,
+        &format!("whether {} changed", output.describe(&output.subject)),
+    )
+    .at(&output.at)
+}
+
+fn idle(output: &Output, what: &str) -> Check {
+    check(output, Status::Broken, what).fix("make the job fail when it cannot do its work")
+}
+
+pub fn missing_credential(declared: &Declared) -> Check {
+    let Declared { kind, name, .. } = declared;
+    let (rule, noun, context) = match kind {
+        CredentialKind::Secret => (Rule::Secret, "secret", "secrets"),
+        CredentialKind::Variable => (Rule::Variable, "variable", "vars"),
+    };
+    let message =
+        format!("{noun} {name} is empty in the environment, so the command was not started");
+    let fix = format!(
+        "set it; in a workflow, also give the step `{name}: ${{{{ {context}.{name} }}}}` under `env:`"
+    );
+    Check {
+        cause: true,
+        ..Check::new(rule, Status::Broken, name, message)
+            .via(Via::Environment)
+            .at(&declared.at)
+            .fix(fix)
+    }
+}
+
+fn newest(output: &Output, members: &[Member]) -> Option<Time> {
+    members.iter().filter_map(|member| age::reading(member, output).changed.earliest()).max()
+}
+
+/// How old the output was before the job ran.
+pub fn previous(output: &Output, before: &Fact<Observation>, now: Time) -> String {
+    let name = output.describe(&output.subject);
+    let age = |time: Time| words::span(now - time);
+    match before {
+        Ok(Observation::Missing(_)) => format!("there is no {name} yet; this is the first"),
+        Ok(Observation::Found { members, .. }) => match (
+            newest(output, members),
+            members.first().and_then(|member| member.changed.latest()),
+        ) {
+            (Some(time), _) => format!("the previous {name} is {} old", age(time)),
+            (None, Some(bound)) => format!("the previous {name} is at least {} old", age(bound)),
+            (None, None) => format!("the age of the previous {name} is unknown"),
+        },
+        Ok(Observation::Misread { why, .. }) | Err(Unknown { why, .. }) => {
+            format!("the age of the previous {name} is unknown: {why}")
+        }
+    }
+}
+
+/// The files that are this run's work, or why there are none. `ignored` are those that git would leave out.
+pub fn work_on_disk<'a>(
+    output: &Output,
+    files: &'a [Compared],
+    ignored: &HashSet<String>,
+    allows_unchanged: bool,
+) -> Result<Vec<&'a Compared>, Box<Check>> {
+    let least = if allows_unchanged { Delta::SameBytes } else { Delta::Changed };
+    let (lost, kept): (Vec<&Compared>, Vec<&Compared>) =
+        files.iter().partition(|compared| ignored.contains(&compared.file.name));
+    let (work, idle_files): (Vec<&Compared>, Vec<&Compared>) =
+        kept.into_iter().partition(|compared| compared.delta >= least);
+    let names = |files: &[&Compared]| {
+        words::some_of(&files.iter().map(|compared| compared.file.name.clone()).collect::<Vec<_>>())
+    };
+    let lost: Vec<&Compared> =
+        lost.into_iter().filter(|compared| compared.delta >= least).collect();
+    let unchanged = |what: &str| {
+        check(output, Status::Broken, what).fix("if that can be right, add --allow-unchanged")
+    };
+    Err(Box::new(match idle_files.iter().map(|compared| compared.delta).max() {
+        None if !work.is_empty() => return Ok(work),
+        Some(_) if !work.is_empty() && !output.each => return Ok(work),
+        Some(_) if !work.is_empty() => {
+            idle(output, &format!("changed only in part, and not in {}", names(&idle_files)))
+        }
+        _ if !lost.is_empty() => check(
+            output,
+            Status::Broken,
+            &format!("cannot be committed: git ignores {}", names(&lost)),
+        )
+        .fix("take it out of .gitignore, or use `file` for an output that is not committed"),
+        Some(Delta::OnlyIgnoredLines) => {
+            unchanged("changed only in lines that `ignore_lines` matches")
+        }
+        Some(Delta::SameBytes) => unchanged("is unchanged: it was rewritten with the same bytes"),
+        Some(_) => idle(output, "is unchanged: the job did not write it"),
+        None => idle(output, "does not exist: the job did not write it"),
+    }))
+}
+
+/// The checks of an output whose `members` are this run's work.
+pub fn of_work(due: Due<'_>, members: &[Member]) -> Vec<Check> {
+    let output = due.output;
+    let what = match members {
+        [only] if only.name != output.subject => format!("was written: {}", only.name),
+        [_] => "was written".to_owned(),
+        _ => format!("was written: {}", words::count(members.len(), "file")),
+    };
+    // New bytes around an old time inside are no new data.
+    let age = output.content.timestamp.is_some().then(|| due.of_members(members, Via::Content));
+    let content = content::judge(output, members);
+    [Some(check(output, Status::Ok, &what)), age.filter(|age| age.status != Status::Ok), content]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// For an output that is not on this disk: its clock must have moved past `before`, which is `None`
+/// where it did not exist.
+pub fn of_remote(
+    due: Due<'_>,
+    before: &Fact<Option<Time>>,
+    after: &Fact<Observation>,
+) -> Vec<Check> {
+    let output = due.output;
+    let verdict = match (before, after) {
+        (_, Ok(Observation::Missing(missing))) => idle(output, &missing.how),
+        (_, Ok(Observation::Misread { why, fix })) => {
+            unknown(output, &Unknown::because(why).fix(fix))
+        }
+        (Err(why), _) | (_, Err(why)) => unknown(output, why),
+        (Ok(before), Ok(Observation::Found { members, .. })) => {
+            let moved = members.iter().map(|member| Ok(Some(clock(output, member)?) > *before));
+            match moved.collect::<Fact<Vec<bool>>>() {
+                Ok(moved) if moved.contains(&true) && !(output.each && moved.contains(&false)) => {
+                    return of_work(due, members);
+                }
+                Ok(_) => idle(output, "is unchanged: it is no newer than before the job"),
+                Err(why) => unknown(output, &why),
+            }
+        }
+    };
+    vec![verdict]
+}
+
+/// A plain date counts as the end of its day.
+fn clock(output: &Output, member: &Member) -> Fact<Time> {
+    let reading = age::reading(member, output);
+    Ok(crate::schedule::after(reading.changed.exact()?, reading.blur))
+}
+
+/// The clock of an output before the job ran, for [`of_remote`].
+pub fn clock_before(output: &Output, before: &Fact<Observation>) -> Fact<Option<Time>> {
+    match before.as_ref().map_err(Unknown::clone)? {
+        Observation::Missing(_) => Ok(None),
+        Observation::Misread { why, fix } => Err(Unknown::because(why).fix(fix)),
+        Observation::Found { members, .. } => {
+            let times = members.iter().map(|member| clock(output, member));
+            Ok(times.collect::<Fact<Vec<Time>>>()?.into_iter().max())
+        }
+    }
+}
