@@ -1,6 +1,7 @@
 //! One report model, and one thin renderer a format.
 
 pub mod github;
+mod history;
 pub mod markdown;
 mod model;
 mod outline;
@@ -9,6 +10,7 @@ pub mod snippets;
 mod text;
 mod verdict;
 
+pub use history::{Episode, Lane, Replay, RunLane, Timeline};
 pub use model::*;
 pub use outline::Block;
 

@@ -216,4 +216,7 @@ pub struct Report {
     /// The text of files that checks point into, for formats that quote a line.
     #[serde(skip)]
     pub sources: BTreeMap<String, String>,
+    /// The recent past of each job, for formats that draw it. Often none.
+    #[serde(skip)]
+    pub timelines: Vec<super::Timeline>,
 }

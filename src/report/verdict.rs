@@ -18,6 +18,7 @@ impl Report {
             notes: Vec::new(),
             issues: Vec::new(),
             sources: Default::default(),
+            timelines: Vec::new(),
         };
         report.settle();
         report

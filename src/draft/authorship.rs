@@ -1,0 +1,201 @@
+//! Which workflow made which commit: by its message, else by how it follows the ticks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+
+use super::Repository;
+use super::steps::{Sign, Target, is_like};
+use crate::evidence::changes::{Commit, Log};
+use crate::schedule::after;
+use crate::workflow::names;
+
+/// How many of a series' newest commits are held against the ticks.
+const SAMPLE: usize = 60;
+/// Below this period, any time at all lies shortly after a tick.
+const SHORT_PERIOD: TimeDelta = TimeDelta::hours(4);
+/// These commit on schedules of their own.
+const OTHER_SERVICES: &[&str] = &["dependabot", "renovate", "pre-commit-ci", "imgbot", "weblate"];
+const CALENDAR_WORDS: &str = "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday \
+    saturday sunday jan feb mar apr may jun jul aug sep oct nov dec january february march april \
+    june july august september october november december";
+
+type Series<'a> = Vec<&'a Commit>;
+type Numbered<'a> = (usize, &'a Target<'a>);
+
+/// The commits of each target, newest first.
+pub fn attribute<'a>(targets: &[Target<'_>], repository: &'a Repository) -> Vec<Series<'a>> {
+    let mut owned: BTreeMap<usize, Series<'a>> = BTreeMap::new();
+    for branch in repository.logs.keys() {
+        let Some(log) = repository.log(branch) else { continue };
+        let here = targets.iter().enumerate().filter(|(_, target)| target.branch == *branch);
+        let mut here: Vec<Numbered<'_>> = here.collect();
+        let unsigned = by_message(&here, log, &mut owned);
+        here.retain(|(index, _)| !owned.contains_key(index));
+        by_ticks(&here, log, unsigned, &mut owned);
+    }
+    let of = |index: usize| {
+        let mut commits = owned.remove(&index).unwrap_or_default();
+        commits.sort_by_key(|commit| Reverse(commit.time));
+        commits
+    };
+    (0..targets.len()).map(of).collect()
+}
+
+/// Gives back the commits whose message no workflow writes.
+fn by_message<'a>(
+    targets: &[Numbered<'_>],
+    log: &'a Log,
+    owned: &mut BTreeMap<usize, Series<'a>>,
+) -> Series<'a> {
+    let mut unsigned = Vec::new();
+    let mut claimed: BTreeMap<(Vec<usize>, String), Series<'a>> = BTreeMap::new();
+    for commit in log.commits.iter().filter(|commit| !commit.wrote.is_empty()) {
+        let claims =
+            targets.iter().filter_map(|(index, target)| Some((claim(target, commit)?, *index)));
+        let claims: Vec<_> = claims.collect();
+        let Some((best, _)) = claims.iter().max() else {
+            unsigned.push(commit);
+            continue;
+        };
+        let rivals = claims.iter().filter(|(claim, _)| claim == best).map(|(_, index)| *index);
+        let file = commit.wrote.first().map(|file| file.replace(char::is_numeric, ""));
+        claimed.entry((rivals.collect(), file.unwrap_or_default())).or_default().push(commit);
+    }
+    for ((rivals, _), series) in claimed {
+        let rivals = targets.iter().filter(|(index, _)| rivals.contains(index));
+        if let Some(index) = likeliest(&rivals.copied().collect::<Vec<_>>(), &series) {
+            owned.entry(index).or_default().extend(series);
+        }
+    }
+    unsigned
+}
+
+/// How well the commit fits the target's steps: by named paths first, then by the message's letters.
+fn claim(target: &Target<'_>, commit: &Commit) -> Option<(bool, usize)> {
+    let fitting = target.messages.iter().filter(|message| is_like(message.trim(), &commit.subject));
+    let letters = fitting.map(|message| message.matches(char::is_alphabetic).count()).max()?;
+    (letters >= 3 && touches(target, commit)).then_some((!target.paths.is_empty(), letters))
+}
+
+fn touches(target: &Target<'_>, commit: &Commit) -> bool {
+    commit.wrote.iter().any(|file| target.stages(file))
+}
+
+fn by_ticks<'a>(
+    targets: &[Numbered<'_>],
+    log: &Log,
+    commits: Series<'a>,
+    owned: &mut BTreeMap<usize, Series<'a>>,
+) {
+    let mut alike: BTreeMap<(&str, Vec<String>), Series<'a>> = BTreeMap::new();
+    for commit in commits {
+        alike.entry((&commit.author, gist(&commit.subject))).or_default().push(commit);
+    }
+    for ((author, _), series) in alike {
+        if OTHER_SERVICES.iter().any(|service| author.to_lowercase().contains(service)) {
+            continue;
+        }
+        let is_bot = is_bot(author);
+        let fitting = targets.iter().filter(|(_, target)| explains(target, &series, is_bot, log));
+        let mut fitting: Vec<Numbered<'_>> = fitting.copied().collect();
+        let standing =
+            |target: &Target<'_>| (!target.paths.is_empty(), target.sign != Sign::Nothing);
+        let best = fitting.iter().map(|(_, target)| standing(target)).max();
+        fitting.retain(|(_, target)| Some(standing(target)) == best);
+        // Workflows that name their paths can each have a share of one series.
+        let owners: Vec<usize> = match best {
+            Some((true, _)) => fitting.iter().map(|(index, _)| *index).collect(),
+            _ => likeliest(&fitting, &series).into_iter().collect(),
+        };
+        for (index, target) in fitting.iter().filter(|(index, _)| owners.contains(index)) {
+            let own = series.iter().filter(|commit| touches(target, commit));
+            owned.entry(*index).or_default().extend(own);
+        }
+    }
+}
+
+/// The first words of a subject that are neither numbers nor dates.
+fn gist(subject: &str) -> Vec<String> {
+    let is_fixed = |word: &String| {
+        !word.contains(char::is_numeric) && !CALENDAR_WORDS.split(' ').any(|known| known == word)
+    };
+    names::words(subject).into_iter().filter(is_fixed).take(3).collect()
+}
+
+fn is_bot(author: &str) -> bool {
+    let is_sign = |word: &String| {
+        word.ends_with("bot")
+            || word.starts_with("automat")
+            || matches!(word.as_str(), "action" | "actions" | "ci")
+    };
+    names::words(author).iter().any(is_sign)
+}
+
+fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) -> bool {
+    let own: Series<'_> = series.iter().copied().filter(|commit| touches(target, commit)).collect();
+    if is_bot && !target.paths.is_empty() {
+        return !own.is_empty();
+    }
+    let least = if is_bot || !target.paths.is_empty() { 3 } else { 8 };
+    let Some(cadence) = target.cadence.as_ref().filter(|_| own.len() >= least) else {
+        return false;
+    };
+    let period = cadence.period();
+    let gaps = own.iter().zip(own.iter().skip(1)).map(|(later, earlier)| later.time - earlier.time);
+    let Some(gap) = median(gaps.take(SAMPLE).collect()) else { return false };
+    let delays = delays(target, &own);
+    let prompt = delays.iter().filter(|delay| **delay <= (period / 4).min(TimeDelta::hours(18)));
+    let follows = period < SHORT_PERIOD || prompt.count() * 10 >= delays.len() * 7;
+    if target.sign != Sign::Nothing {
+        return follows
+            && (is_bot || (gap >= period / 2 && (period >= SHORT_PERIOD || gap <= period * 24)));
+    }
+    // With no step to go by, it takes a commit on most ticks, while the workflow existed.
+    let is_edit =
+        |commit: &&Commit| commit.wrote.iter().any(|file| file.ends_with(&target.workflow.path));
+    let added = log.commits.iter().rfind(is_edit).map(|commit| commit.time);
+    let overlaps = own.first().map(|commit| commit.time) >= added;
+    follows && overlaps && own.len() >= 5 && gap >= period / 2 && gap <= period * 3
+}
+
+/// The time from the tick before each commit.
+fn delays(target: &Target<'_>, series: &[&Commit]) -> Vec<TimeDelta> {
+    let delay = |commit: &&Commit| {
+        let crons = target.workflow.summary.crons.iter();
+        let ticks =
+            crons.filter_map(|cron| cron.last_before(after(commit.time, TimeDelta::seconds(1))));
+        Some(commit.time - ticks.max()?)
+    };
+    series.iter().take(SAMPLE).filter_map(delay).collect()
+}
+
+fn median(mut lengths: Vec<TimeDelta>) -> Option<TimeDelta> {
+    lengths.sort();
+    lengths.get(lengths.len() / 2).copied()
+}
+
+/// The one rival that the commits name, or whose ticks they follow most closely. A tie has none.
+fn likeliest(rivals: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
+    if let [(only, _)] = rivals {
+        return Some(*only);
+    }
+    let newest = series.first()?;
+    let said = names::words(&format!("{} {}", newest.subject, newest.wrote.first()?));
+    let scores = rivals.iter().map(|(index, target)| {
+        let mentions = newest.wrote.iter().any(|file| target.mentions(file));
+        let name = names::words(target.workflow.file_name().split('.').next().unwrap_or_default());
+        let is_named = name.iter().all(|word| said.contains(word));
+        // For its period, so that a workflow that ticks all the time does not win by that alone.
+        let period = target.cadence.as_ref().map_or(1, |cadence| cadence.period().num_seconds());
+        let delay = median(delays(target, series)).map_or(i64::MAX, |delay| delay.num_seconds());
+        ((!mentions, !is_named, delay.saturating_mul(10_000) / period.max(1)), *index)
+    });
+    let mut scores: Vec<_> = scores.collect();
+    scores.sort();
+    match scores.as_slice() {
+        [(best, _), (next, _), ..] if best == next => None,
+        scores => scores.first().map(|(_, index)| *index),
+    }
+}

@@ -1,0 +1,106 @@
+//! Drafted jobs as the text of a manifest.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+
+use super::{Job, Output};
+use crate::text::escape::terminal;
+use crate::text::words;
+
+const WIDTH: usize = 100;
+/// The most reasons for leaving files out that one job lists.
+const REASON_LIMIT: usize = 6;
+
+const HEADER: &str = "\
+# What each scheduled job delivers. An output is stale once it misses a run, or outlasts its
+# tolerance. After an edit, `freshdog replay` shows when it would have raised an alarm.
+
+# Nobody is sure to see an issue that has no assignee:
+# [alert]
+# assignees = [\"YOUR-LOGIN\"]
+";
+
+pub fn manifest_text(jobs: &[Job]) -> String {
+    HEADER.to_owned() + &jobs_text(jobs)
+}
+
+/// Each job follows a blank line.
+pub fn jobs_text(jobs: &[Job]) -> String {
+    jobs.iter().map(job_text).collect()
+}
+
+fn job_text(job: &Job) -> String {
+    let often = job.cadence.as_ref().map(|cadence| format!(" # {}", cadence.describe()));
+    let (name, workflow) = (quoted(&job.name), quoted(&job.workflow));
+    let mut text =
+        format!("\n[[job]]\nname = {name}\nworkflow = {workflow}{}\n", often.unwrap_or_default());
+    text += &comment("", &job.remarks.join(" "));
+    match job.outputs.as_slice() {
+        [] => {}
+        [only] if only.remarks.is_empty() => text += &format!("outputs = [{}]\n", only.inline()),
+        outputs => {
+            text += "outputs = [\n";
+            let mut outputs: Vec<&Output> = outputs.iter().collect();
+            outputs.sort_by_key(|output| (output.tolerance, &output.remarks, &output.target));
+            for alike in outputs.chunk_by(|one, other| one.remarks == other.remarks) {
+                text.extend(alike.first().map(|first| comment("  ", &first.remarks.join(" "))));
+                text.extend(alike.iter().map(|output| format!("  {},\n", output.inline())));
+            }
+            text += "]\n";
+        }
+    }
+    let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for (file, why) in &job.left_out {
+        by_reason.entry(why).or_default().push(file.clone());
+    }
+    for (why, files) in by_reason.iter().take(REASON_LIMIT) {
+        text += &comment("", &format!("Not watched: {} ({why}).", words::some_of(files)));
+    }
+    let more: Vec<String> = by_reason.into_values().skip(REASON_LIMIT).flatten().collect();
+    if !more.is_empty() {
+        text += &comment("", &format!("Not watched either: {}.", words::some_of(&more)));
+    }
+    text
+}
+
+impl Output {
+    fn inline(&self) -> String {
+        let excluded: Vec<String> = self.exclude.iter().map(|file| quoted(file)).collect();
+        let keys = [
+            self.branch.as_ref().map(|branch| format!("branch = {}", quoted(branch))),
+            self.asset.as_ref().map(|asset| format!("asset = {}", quoted(asset))),
+            self.each.then(|| "each = true".to_owned()),
+            (!excluded.is_empty()).then(|| format!("exclude = [{}]", excluded.join(", "))),
+            self.tolerance.map(|length| format!("tolerance = \"{}\"", duration(length))),
+        ];
+        let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();
+        match (self.kind, quoted(&self.target)) {
+            ("path", target) if keys.is_empty() => target,
+            (kind, target) => format!("{{ {kind} = {target}{keys} }}"),
+        }
+    }
+}
+
+fn duration(length: TimeDelta) -> String {
+    match length.num_hours() {
+        hours if hours % 24 == 0 => format!("{}d", hours / 24),
+        hours => format!("{hours}h"),
+    }
+}
+
+/// JSON's escapes are valid in TOML, which forbids a bare DEL as well.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
+}
+
+fn comment(indent: &str, text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in terminal(text).split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(format!("{indent}# {word}")),
+        }
+    }
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}

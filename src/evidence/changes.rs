@@ -1,1 +1,0 @@
-//! Every change that history holds of a path.
