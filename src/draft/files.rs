@@ -1,14 +1,12 @@
 //! From the files that a job's commits wrote to the outputs worth watching.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use chrono::{Datelike, TimeDelta};
-use regex::Regex;
+use chrono::TimeDelta;
 
 use super::groups::{self, Unit, literal};
 use super::steps::{Sign, Target, covers};
-use super::{Job, Output};
+use super::{Job, Output, dates};
 use crate::evidence::changes::{Commit, Log};
 use crate::manifest::{self, Pattern};
 use crate::schedule::Time;
@@ -32,10 +30,9 @@ pub fn add(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: Option<
     };
     if let (false, Some(first)) = (outputs.is_empty(), commits.last()) {
         job.began = Some(job.began.map_or(first.time, |began| began.min(first.time)));
-        let how =
-            if target.sign == Sign::Nothing { "that follow its schedule" } else { "that it made" };
+        let how = if target.sign == Sign::Nothing { " that follow its schedule," } else { "" };
         let (count, first) = (words::count(commits.len(), "commit"), words::day(first.time));
-        job.remarks.push(format!("From {count} {how} since {first}."));
+        job.remarks.push(format!("Drawn from {count}{how} since {first}."));
     } else if target.sign == Sign::Commit {
         outputs = from_steps(job, target, log);
     }
@@ -72,22 +69,20 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
 }
 
 fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &Log) -> Vec<Output> {
-    let mut units: BTreeMap<String, Unit> = BTreeMap::new();
+    let mut changes: BTreeMap<&String, BTreeSet<Time>> = BTreeMap::new();
     for commit in commits {
         for file in commit.wrote.iter().filter(|file| target.stages(file)) {
-            let dated = dated_glob(file, commit.time);
-            let pattern = dated.clone().unwrap_or_else(|| literal(file));
-            let unit = units.entry(pattern.clone()).or_insert_with(|| Unit {
-                pattern,
-                is_dated: dated.is_some(),
-                example: file.clone(),
-                changes: BTreeSet::new(),
-            });
-            unit.changes.insert(commit.time);
+            changes.entry(file).or_default().insert(commit.time);
         }
     }
+    let units = changes.into_iter().map(|(file, changes)| Unit {
+        pattern: literal(file),
+        is_dated: false,
+        example: file.clone(),
+        changes,
+    });
     let newest = commits.first().map_or(Time::MIN_UTC, |commit| commit.time);
-    let units = units.into_values().filter(|unit| log.files.contains(&unit.example));
+    let units = by_date(units, target).into_iter().filter(|unit| log.files.contains(&unit.example));
     let (habitual, rare): (Vec<Unit>, Vec<Unit>) =
         units.partition(|unit| unit.changes.len() >= HABIT);
     let (mut units, rare) = (habitual, groups::streams(rare));
@@ -126,46 +121,29 @@ fn retired(unit: &Unit, newest: Time) -> Option<Time> {
     (newest - last > RETIRED_AFTER.max(usual * 4)).then_some(last)
 }
 
-/// A glob for a path that holds the date on which it was written.
-fn dated_glob(file: &str, written: Time) -> Option<String> {
-    static PARTS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let months = "january|february|march|april|may|june|july|august|september|october|november|\
-                      december|jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec";
-        Regex::new(&format!(r"(?i)[0-9]+|\b(?:{months})\b")).ok()
-    });
-    let parts = PARTS.as_ref()?;
-    let is_near = |digits: &str| {
-        let year = |part: Option<&str>| part.and_then(|part| part.parse::<i32>().ok());
-        // In January a job may still write last year's file.
-        let recent = written.year() - i32::from(written.month() <= 2)..=written.year();
-        let is_year = |part| year(part).is_some_and(|year| recent.contains(&year));
-        let seconds = digits.get(..10).and_then(|seconds| seconds.parse::<i64>().ok());
-        (matches!(digits.len(), 4 | 6 | 8 | 10 | 12 | 14) && is_year(digits.get(..4)))
-            || (digits.len() == 8 && is_year(digits.get(4..)))
-            || digits == written.format("%y%m%d").to_string()
-            || seconds.is_some_and(|seconds| seconds.abs_diff(written.timestamp()) < 7 * 86_400)
-    };
-    if !parts.find_iter(file).any(|part| is_near(part.as_str())) {
-        return None;
-    }
-    let is_iso = file.contains(&written.format("%Y-%m-").to_string());
-    let file = literal(file);
-    let glob = parts.replace_all(&file, |found: &regex::Captures<'_>| {
-        let part = found.get_match();
-        let follows_word = file.get(..part.start()).is_some_and(|before| {
-            before.ends_with(|c: char| c.is_ascii_alphabetic() && !"TWQ".contains(c))
-        });
-        match part.as_str() {
-            // `ipv4` and `top10` are names.
-            digits if follows_word && digits.len() < 4 => digits.to_owned(),
-            digits
-                if digits.starts_with(char::is_numeric)
-                    && (is_near(digits) || (is_iso && digits.len() == 2)) =>
-            {
-                "?".repeat(digits.len())
-            }
-            _ => "*".to_owned(),
+/// Joins the files that take each other's place as the date moves on.
+fn by_date(units: impl Iterator<Item = Unit>, target: &Target<'_>) -> Vec<Unit> {
+    let mut families: BTreeMap<Option<String>, Vec<Unit>> = BTreeMap::new();
+    units.for_each(|unit| families.entry(dates::family(&unit.example)).or_default().push(unit));
+    let joined = families.into_iter().flat_map(|(family, units)| {
+        let youngest = units.iter().max_by_key(|unit| (unit.changes.first(), &unit.example));
+        let Some((family, youngest)) = family.zip(youngest) else { return units };
+        let is_current = |time: Option<&Time>| {
+            time.is_some_and(|time| dates::is_dated_at(&youngest.example, *time))
+        };
+        let has_elder = units.iter().any(|unit| unit.changes.first() < youngest.changes.first());
+        // `census-2020.csv` goes on changing in later years, and has no successor.
+        let moves_on = has_elder
+            || (is_current(youngest.changes.last()) && !target.mentions(&youngest.example));
+        if !(moves_on && is_current(youngest.changes.first())) {
+            return units;
         }
+        vec![Unit {
+            pattern: dates::exact(units.iter().map(|unit| unit.example.as_str())).unwrap_or(family),
+            is_dated: true,
+            example: youngest.example.clone(),
+            changes: units.iter().flat_map(|unit| &unit.changes).copied().collect(),
+        }]
     });
-    Some(glob.replace("**", "*"))
+    joined.collect()
 }

@@ -4,6 +4,7 @@
 //! `files` and `groups` turn what they wrote into outputs, and `rhythm` learns their tolerances.
 
 mod authorship;
+mod dates;
 mod files;
 mod groups;
 pub mod presence;
@@ -54,8 +55,8 @@ pub struct Output {
     pub asset: Option<String>,
     pub tolerance: Option<TimeDelta>,
     pub remarks: Vec<String>,
-    /// Its last change, where that is already too long ago.
-    pub stale_since: Option<Time>,
+    /// Set where `check` would already fail it.
+    pub failing_since: Option<Time>,
 }
 
 impl Output {

@@ -134,7 +134,8 @@ impl Learner<'_> {
             }
             let own = self.longest_ordinary(&pauses, is_minor).map(with_margin);
             let idle = all.last().map_or(TimeDelta::zero(), |newest| *newest - *last);
-            if is_minor && !output.each && pauses.len() < FEW && own.is_none_or(|own| idle > own) {
+            let has_no_rhythm = is_erratic(&pauses) || own.is_none_or(|own| idle > own);
+            if is_minor && !output.each && pauses.len() < FEW && has_no_rhythm {
                 return None;
             }
             tolerance = tolerance.max(own);
@@ -152,23 +153,20 @@ impl Learner<'_> {
         };
         let raised = alarms(tolerance);
         let mut output = Output { tolerance, ..output.clone() };
-        output.stale_since = raised
-            .last()
-            .filter(|last| last.recovered_at.is_none())
-            .and_then(|last| last.last_change);
+        let open = raised.last().filter(|last| last.recovered_at.is_none());
+        output.failing_since = open.map(|last| last.stale_at);
         lengths.sort();
-        let (since, raised) = (words::day(since), times(raised.len()));
+        let (since, raised) = (words::day(since), raised.len());
         if let (Some(_), Some(usual)) = (tolerance, lengths.get(lengths.len() / 2)) {
+            let (usual, untuned) = (words::span(rounded(*usual)), alarms(None).len());
             output.remarks.push(format!(
-                "Usually changes after {}. Since {since} this tolerance would have alarmed {raised}, the schedule alone {}.",
-                words::span(rounded(*usual)),
-                times(alarms(None).len())
+                "Usual pause: {usual}. Alarms since {since}: {raised} with this tolerance, {untuned} without."
             ));
-        } else if raised != times(0) {
-            output.remarks.push(format!("Since {since} the schedule would have alarmed {raised}."));
+        } else if raised > 0 {
+            output.remarks.push(format!("Alarms since {since}: {raised}."));
         }
         output.remarks.extend(
-            output.stale_since.map(|last| format!("Stale now: last changed {}.", words::day(last))),
+            output.failing_since.map(|time| format!("Failing since {}.", words::day(time))),
         );
         Some(output)
     }
@@ -228,9 +226,10 @@ fn rounded(length: TimeDelta) -> TimeDelta {
     }
 }
 
-fn times(count: usize) -> String {
-    match count {
-        1 => "once".to_owned(),
-        _ => format!("{count} times"),
-    }
+/// Whether the longest pause is out of all proportion to the usual one.
+fn is_erratic(pauses: &[Pause]) -> bool {
+    let mut lengths: Vec<TimeDelta> = pauses.iter().map(Pause::length).collect();
+    lengths.sort();
+    let usual = lengths.get(lengths.len() / 2);
+    usual.zip(lengths.last()).is_none_or(|(usual, longest)| *longest > *usual * 5)
 }

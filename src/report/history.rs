@@ -1,5 +1,6 @@
 //! What happened over time: the model behind timelines and `replay`.
 
+use chrono::{Datelike, Months, NaiveDate, NaiveTime, TimeDelta, Weekday};
 use serde::Serialize;
 
 use crate::rule::Rule;
@@ -145,11 +146,35 @@ impl Episode {
     }
 
     pub fn length(&self, now: Time) -> String {
-        words::span(self.recovered_at.unwrap_or(now) - self.stale_at)
+        words::span((self.recovered_at.unwrap_or(now) - self.stale_at).max(TimeDelta::minutes(1)))
     }
 }
 
 impl Timeline {
+    /// A few round dates for an axis, with their labels.
+    pub fn marks(&self, now: Time) -> Vec<(Time, String)> {
+        const MOST: usize = 8;
+        let (first, days) = (self.from.date_naive(), (now - self.from).num_days());
+        let (dates, form): (Vec<NaiveDate>, &str) = match days {
+            ..70 => {
+                let is_shown = |date: &NaiveDate| days < 15 || date.weekday() == Weekday::Mon;
+                (first.iter_days().take(72).filter(is_shown).collect(), "%b %-d")
+            }
+            70..1000 => {
+                let month = |count| first.with_day(1)?.checked_add_months(Months::new(count));
+                ((0..36).filter_map(month).collect(), if days < 250 { "%b" } else { "%b %Y" })
+            }
+            _ => {
+                let years = first.year()..=now.year();
+                (years.filter_map(|year| NaiveDate::from_yo_opt(year, 1)).collect(), "%Y")
+            }
+        };
+        let times = dates.into_iter().map(|date| date.and_time(NaiveTime::MIN).and_utc());
+        let times: Vec<Time> = times.filter(|time| (self.from..now).contains(time)).collect();
+        let spaced = times.iter().step_by(times.len().div_ceil(MOST).max(1));
+        spaced.map(|time| (*time, time.format(form).to_string())).collect()
+    }
+
     /// Where `time` lies, from 0 at the start to 1 at `now`.
     pub fn position(&self, time: Time, now: Time) -> f64 {
         let whole = (now - self.from).num_seconds().max(1);

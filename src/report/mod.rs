@@ -2,9 +2,11 @@
 
 pub mod github;
 mod history;
+pub mod html;
 pub mod markdown;
 mod model;
 mod outline;
+pub mod replay;
 mod sarif;
 pub mod snippets;
 mod text;
@@ -26,6 +28,8 @@ pub enum Format {
     Github,
     /// For code scanning
     Sarif,
+    /// One self-contained page
+    Html,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +47,7 @@ pub fn render(report: &Report, format: Format, detail: Detail) -> String {
         Format::Text => text::render(report, detail),
         Format::Json => json(report),
         Format::Sarif => sarif::render(report),
+        Format::Html => html::of_report(report),
         Format::Markdown => markdown::render(report),
         Format::Github => text::render(report, detail) + &github::annotations(report),
     }

@@ -58,8 +58,8 @@ fn output(output: &Output) -> String {
         output.branch.as_ref().map(|branch| format!(" on {}", terminal(branch))),
         output.tolerance.map(|length| format!(" {DIM}· tolerance {}{DIM:#}", words::span(length))),
         output
-            .stale_since
-            .map(|last| format!(" · {RED}stale now{RED:#}, last changed {}", words::day(last))),
+            .failing_since
+            .map(|time| format!(" · {RED}failing{RED:#} since {}", words::day(time))),
     ];
     format!(
         "  {kind}{}{}\n",
