@@ -93,7 +93,7 @@ impl Due<'_> {
         let mut checks: Vec<(Check, &Member)> = checks.zip(members).collect();
         checks.sort_by_key(|(check, _)| (check.status, std::cmp::Reverse(check.last_change)));
         let chosen = if self.output.each { checks.last() } else { checks.first() };
-        let Some((chosen, _)) = chosen else {
+        let Some((chosen, member)) = chosen else {
             return self.unknown(&self.output.subject, &Unknown::because("it has no member"));
         };
         let mut check = chosen.clone();
@@ -106,6 +106,17 @@ impl Due<'_> {
                 _ if others.is_empty() => format!(", alone among {}", members.len()),
                 _ => format!(", like {}", words::some_of(&others)),
             };
+        }
+        if check.status == Status::Stale {
+            let ignored = (!self.output.content.ignore_lines.is_empty() && via != Via::Content)
+                .then(|| "changes only in `ignore_lines` do not count".to_owned());
+            let author = self
+                .output
+                .author
+                .as_ref()
+                .map(|author| format!("only commits by `{author}` count"));
+            let asides = [member.passed_over.clone(), ignored, author];
+            check.message.extend(asides.into_iter().flatten().map(|aside| format!("; {aside}")));
         }
         check
     }

@@ -65,7 +65,8 @@ pub fn judge(case: &Case<'_>, job: &Job, facts: &Facts) -> Asked<Judged> {
 
     let own_checks =
         |states: &[OutputState]| states.iter().flat_map(|state| state.checks.clone()).collect();
-    let parts: [(Part, &dyn Fn() -> Asked<Vec<Check>>); 6] = [
+    type Judge<'a> = &'a dyn Fn() -> Asked<Vec<Check>>;
+    let parts: [(Part, Judge<'_>); 6] = [
         (Part::Outputs, &|| states.map(own_checks)),
         (Part::Workflows, &|| state::judge(&subject)),
         (Part::Runs, &|| runs::judge(&subject, states)),

@@ -1,5 +1,7 @@
 //! Bytes to text, however an editor saved them.
 
+pub const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xEF\xBB\xBF", b"\xFF\xFE", b"\xFE\xFF"];
+
 /// Decodes UTF-8 or UTF-16, drops a byte-order mark and turns CRLF and CR into LF.
 /// Bytes that are not valid become U+FFFD, so a Latin-1 comment spoils nothing.
 pub fn decode(bytes: &[u8]) -> String {

@@ -5,5 +5,5 @@ pub mod escape;
 mod place;
 pub mod words;
 
-pub use decode::decode;
+pub use decode::{BYTE_ORDER_MARKS, decode};
 pub use place::Place;

@@ -70,23 +70,24 @@ async fn read(output: &Output, sources: &Sources) -> Fact<Observation> {
     let newest = ours
         .filter_map(|artifact| Some((artifact, artifact.created_at?)))
         .max_by_key(|(_, time)| *time);
+    let elsewhere = format!("from a fork or another branch than {}", repository.default_branch);
     match newest {
         Some((artifact, time)) => {
             let member = Member {
                 size: Some(Ok(artifact.size_in_bytes)),
+                passed_over: listing
+                    .items
+                    .iter()
+                    .filter(is_live)
+                    .any(|other| other.created_at > Some(time))
+                    .then(|| format!("a newer one is {elsewhere}")),
                 ..Member::new(&artifact.name, Changed::At(time))
             };
             Ok(Observation::Found { via: Via::Api, members: vec![member] })
         }
         None if !listing.is_whole => Err(list_too_long()),
         None if listing.items.iter().any(|artifact| is_live(&artifact)) => {
-            Ok(Observation::missing(
-                Via::Api,
-                format!(
-                    "was uploaded only from a fork or another branch than {}",
-                    repository.default_branch
-                ),
-            ))
+            Ok(Observation::missing(Via::Api, format!("was uploaded only {elsewhere}")))
         }
         None => Ok(Observation::missing(Via::Api, "does not exist, or has expired")),
     }

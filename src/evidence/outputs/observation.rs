@@ -42,6 +42,8 @@ pub struct Member {
     /// `None` where the manifest asks nothing of the text.
     pub text: Option<Fact<Inspection>>,
     pub link: Option<String>,
+    /// Something newer that does not count, for a reader who wonders why this is stale.
+    pub passed_over: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -88,7 +90,7 @@ impl Changed {
 
 impl Member {
     pub fn new(name: impl Into<String>, changed: Changed) -> Member {
-        Member { name: name.into(), changed, size: None, text: None, link: None }
+        Member { name: name.into(), changed, size: None, text: None, link: None, passed_over: None }
     }
 
     /// Adds the size, and if the manifest asks about the text, what `read` gives.
@@ -98,7 +100,14 @@ impl Member {
         size: Fact<u64>,
         read: impl FnOnce() -> Fact<Vec<u8>>,
     ) -> Member {
-        let text = output.content.needs_text().then(|| Ok(inspect(&output.content, &read()?)));
+        const LONGEST_MARK: u64 = 3;
+        let may_be_a_mark = size.as_ref().is_ok_and(|size| (2..=LONGEST_MARK).contains(size));
+        let bytes = (output.content.needs_text() || may_be_a_mark).then(read);
+        let is_only_a_mark = matches!(&bytes, Some(Ok(bytes)) if crate::text::BYTE_ORDER_MARKS.contains(&bytes.as_slice()));
+        let size = if is_only_a_mark { Ok(0) } else { size };
+        let text = bytes
+            .filter(|_| output.content.needs_text())
+            .map(|bytes| Ok(inspect(&output.content, &bytes?)));
         Member { size: Some(size), text, ..self }
     }
 }

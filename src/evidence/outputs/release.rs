@@ -69,6 +69,11 @@ pub async fn observe(outputs: &[Arc<Output>], sources: &Sources) -> Vec<Fact<Obs
             Some(asset) => assets(sources.api()?, output, asset, &published).await,
             None => releases(output, published),
         };
+        let draft = tagged
+            .iter()
+            .find(|release| release.draft)
+            .map(|draft| format!("{} is only a draft", draft.tag_name));
+        members.iter_mut().for_each(|member| member.passed_over = draft.clone());
         if !listing.is_whole && members.is_empty() {
             return Err(list_too_long());
         }

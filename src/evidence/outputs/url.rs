@@ -36,17 +36,18 @@ async fn read(output: &Output, url: &Url, sources: &Sources) -> Fact<Observation
         async |method: Method, limit: usize| follow(method, url, output, limit, sources).await;
     let needs_text = output.content.needs_text();
     // Many servers refuse HEAD or answer it carelessly, so only a complete answer is believed.
+    // Up to three bytes may be a byte-order mark and nothing else.
     let head = if needs_text { None } else { request(Method::HEAD, 0).await.ok() };
     let is_complete = |reply: &Reply| {
         reply.status.is_success()
             && reply.header("last-modified").is_some()
-            && declared_size(reply).is_some_and(|size| size > 0)
+            && declared_size(reply).is_some_and(|size| size > 3)
     };
     let least = usize::try_from(output.content.min_bytes.unwrap_or(1)).unwrap_or(usize::MAX);
     let (reply, is_head) = match head.filter(is_complete) {
         Some(reply) => (reply, true),
         None => (
-            request(Method::GET, if needs_text { SIZE_LIMIT } else { least.min(SIZE_LIMIT) })
+            request(Method::GET, if needs_text { SIZE_LIMIT } else { least.clamp(4, SIZE_LIMIT) })
                 .await?,
             false,
         ),

@@ -154,7 +154,8 @@ async fn with_content(
         }
         Err(error) => return unreadable(member, output, unknown(error)),
     };
-    let is_enough = !output.content.needs_text() && size >= output.content.min_bytes.unwrap_or(1);
+    let is_enough =
+        !output.content.needs_text() && size >= output.content.min_bytes.unwrap_or(1).max(4);
     if is_enough || size > SIZE_LIMIT as u64 {
         return member.with_content(output, Ok(size), || Err(too_large()));
     }

@@ -36,7 +36,8 @@ const CHEAP_REQUESTS: usize = 25;
 const REQUEST_LIMIT: usize = 200;
 
 pub async fn observe(outputs: &[Arc<Output>], sources: &Sources) -> Vec<Fact<Observation>> {
-    let mut by_branch: BTreeMap<Option<&str>, (Vec<usize>, Vec<Arc<Output>>)> = BTreeMap::new();
+    type Batch = (Vec<usize>, Vec<Arc<Output>>);
+    let mut by_branch: BTreeMap<Option<&str>, Batch> = BTreeMap::new();
     for (place, output) in outputs.iter().enumerate() {
         by_branch.entry(output.branch.as_deref()).or_default().extend([(place, output.clone())]);
     }

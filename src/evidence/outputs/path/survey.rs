@@ -14,6 +14,13 @@ use crate::report::Via;
 /// Git LFS keeps its pointer files under this size.
 const POINTER_LIMIT: u64 = 1024;
 
+/// The objects of files that hold nothing but a byte-order mark.
+const MARKS_ALONE: [&str; 3] = [
+    "5f282702bb03ef11d7184d19c80927b47f919764",
+    "46b134b197f35e75e0784bedbf94a8dd124693b1",
+    "e2df5e2ee7c012c4e364f6d0caad352471c62b36",
+];
+
 /// Files that are dated as one: an output's members, or with `each` a single member.
 #[derive(Debug, Clone)]
 pub struct Group {
@@ -134,7 +141,10 @@ impl Survey {
 
 /// Whether the object's id tells all that the manifest asks.
 pub fn needs_no_read(output: &Output, entry: &Entry) -> bool {
-    !output.content.needs_text() && output.content.min_bytes.unwrap_or(1) <= 1 && !entry.is_link()
+    !output.content.needs_text()
+        && output.content.min_bytes.unwrap_or(1) <= 1
+        && !entry.is_link()
+        && !MARKS_ALONE.contains(&entry.object.as_str())
 }
 
 fn with_content(
