@@ -16,14 +16,11 @@ pub const TEST: &str =
 pub struct Links {
     /// The URL below which the default branch's files are shown.
     pub files: Option<String>,
-    /// The manifest as checks name it, and from the repository's root.
-    pub manifest: (String, String),
 }
 
 impl Links {
     fn line_of(&self, check: &Check) -> Option<String> {
-        let file = check.file.as_ref()?;
-        let path = if *file == self.manifest.0 { &self.manifest.1 } else { file };
+        let path = check.file.as_ref()?;
         let mut url = url::Url::parse(self.files.as_ref()?).ok()?;
         url.path_segments_mut().ok()?.extend(path.split('/'));
         url.set_fragment(check.line.map(|line| format!("L{line}")).as_deref());

@@ -171,7 +171,7 @@ async fn tell(
     report: &mut Report,
 ) {
     let api = sources.api().map(|api| api.with_budget(network.budget.clone()));
-    let path = context.manifest_from_root(sources);
+    let path = context.name_on_github(&context.manifest_name());
     let repository = match &api {
         Ok(api) => api.repository().await.ok(),
         Err(_) => None,
@@ -179,8 +179,8 @@ async fn tell(
     let files = repository.and_then(|found| {
         Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
     });
-    let links = Links { files, manifest: (context.manifest_name(), path.clone()) };
-    let alarms = Alarms::of(report, manifest, reach, &links, flags.test_alarm);
+    let links = Links { files };
+    let alarms = Alarms::of(&context.for_github(report), manifest, reach, &links, flags.test_alarm);
     let has_left = async |job: &str| {
         let Some(api) = api.as_ref().ok().filter(|_| may_close_orphans) else { return false };
         let at_tip = manifest_on_default_branch(api, &path, manifest, sources).await;

@@ -1,13 +1,15 @@
 //! Finds and reads the manifest that the flags name.
 
+use std::collections::HashMap;
 use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
 use super::Failure;
 use super::shared::Context;
-use crate::evidence::Sources;
 use crate::evidence::outputs::KINDS;
+use crate::evidence::workflows;
 use crate::manifest::{Job, Manifest, SIZE_LIMIT};
+use crate::report::Report;
 use crate::text::words;
 
 impl Context {
@@ -20,14 +22,19 @@ impl Context {
         self.flags.manifest.to_string_lossy().replace('\\', "/").trim_start_matches("./").to_owned()
     }
 
-    /// From the repository's root, so that it is the same however the command was typed.
-    pub fn manifest_from_root(&self, sources: &Sources) -> String {
-        let path = self.manifest_path();
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    /// A file of the directory checked, named from the repository's root as GitHub names it.
+    /// Workflows of the root are named so already.
+    pub fn name_on_github(&self, file: &str) -> String {
+        let path = self.flags.directory.join(file);
         let below_root = || {
-            let root = sources.checkout().ok()?.root()?;
+            let folder = path
+                .parent()?
+                .canonicalize()
+                .ok()
+                .filter(|_| path.exists() || file == self.manifest_name())?;
+            let root = workflows::git_root(&self.flags.directory)?;
             Some(
-                folder?
+                folder
                     .strip_prefix(root)
                     .ok()?
                     .join(path.file_name()?)
@@ -35,7 +42,21 @@ impl Context {
                     .replace('\\', "/"),
             )
         };
-        below_root().unwrap_or_else(|| self.manifest_name())
+        below_root().unwrap_or_else(|| file.to_owned())
+    }
+
+    /// The report, with every file named as by [`Context::name_on_github`].
+    pub fn for_github(&self, report: &Report) -> Report {
+        let mut report = report.clone();
+        let mut names: HashMap<String, String> = HashMap::new();
+        // Another repository's files are not on this disk.
+        let is_local = !report.spans_repositories();
+        for file in
+            report.checks.iter_mut().filter(|_| is_local).filter_map(|check| check.file.as_mut())
+        {
+            *file = names.entry(file.clone()).or_insert_with(|| self.name_on_github(file)).clone();
+        }
+        report
     }
 
     pub fn read_manifest(&self) -> Result<Manifest, Failure> {

@@ -35,7 +35,13 @@ pub fn set_up(flags: &Shared) {
 
 /// Shows the report as the flags ask, and gives its exit code.
 pub fn emit(context: &Context, report: &Report) -> Result<u8, Failure> {
-    print(&report::render(report, context.flags.format, context.detail()))?;
+    let is_for_github = matches!(context.flags.format, Format::Github | Format::Sarif);
+    let renamed = is_for_github.then(|| context.for_github(report));
+    print(&report::render(
+        renamed.as_ref().unwrap_or(report),
+        context.flags.format,
+        context.detail(),
+    ))?;
     write_files(context, report)?;
     Ok(report.verdict.exit_code())
 }
