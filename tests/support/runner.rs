@@ -21,6 +21,7 @@ pub fn freshdog(folder: impl AsRef<Path>, arguments: &str) -> Freshdog {
         environment: BTreeMap::new(),
         github: None,
         now: None,
+        has_real_clock: false,
         home: TempDir::with_prefix("freshdog-home-").unwrap(),
     };
     run.env("FRESHDOG_SKIP_WAITS", "1")
@@ -33,6 +34,7 @@ pub struct Freshdog {
     environment: BTreeMap<String, String>,
     github: Option<GitHub>,
     now: Option<Time>,
+    has_real_clock: bool,
     home: TempDir,
 }
 
@@ -80,6 +82,11 @@ impl Freshdog {
         }
     }
 
+    /// Leaves `--now` out, for the one thing that it switches off.
+    pub fn with_real_clock(self) -> Freshdog {
+        Freshdog { has_real_clock: true, ..self }
+    }
+
     pub fn settings_token(self) -> Freshdog {
         self.env("FRESHDOG_SETTINGS_TOKEN", Token::Settings.value())
     }
@@ -118,7 +125,9 @@ impl Freshdog {
     /// The command, for a test that handles the process itself. Call it once, and keep `self` alive.
     pub fn command(&mut self) -> Command {
         let now = self.now.or(self.github.as_ref().map(GitHub::now)).unwrap_or(time(NOW));
-        if !self.arguments.iter().any(|argument| argument.starts_with("--now")) {
+        if !self.has_real_clock
+            && !self.arguments.iter().any(|argument| argument.starts_with("--now"))
+        {
             self.add_flags(&["--now", &stamp(now)]);
         }
         match &self.github {

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const NOW: Time = Time::UNIX_EPOCH.checked_add_signed(TimeDelta::days(20_000)).unwrap();
+const NOW: Time = Time::from_timestamp(1_786_978_800, 0).unwrap();
 
 fn keys(letters: &str) -> std::collections::BTreeSet<Key> {
     letters.chars().map(|letter| Key::new(Rule::OutputAge, &[&letter.to_string()])).collect()
