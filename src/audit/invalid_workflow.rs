@@ -31,6 +31,16 @@ pub fn check(subject: &Subject) -> Vec<Check> {
         let message = format!("{schedule} schedules a workflow that has no jobs");
         checks.push(broken("jobs", schedule, message, "add a `jobs:` key with at least one job"));
     }
+    if subject.workflow.summary.cut_short {
+        let message = format!("{} is too large to follow to its end", subject.workflow.path);
+        let check = broken(
+            "size",
+            schedule,
+            message,
+            "move long scripts into files, or split the workflow",
+        );
+        checks.push(Check { status: Status::Unverifiable, ..check });
+    }
     // GitHub rejects the whole file, also for a condition that no scheduled run would read.
     let written = file.jobs.iter().flat_map(conditions);
     checks.extend(written.chain(subject.trace.conditions.iter().copied()).filter_map(secret_in_if));

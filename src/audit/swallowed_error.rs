@@ -1,5 +1,7 @@
 //! The work or its delivery can fail while the step stays green.
 
+use std::collections::HashSet;
+
 use super::Subject;
 use crate::report::{Check, Status};
 use crate::rule::Rule;
@@ -19,25 +21,27 @@ const MAX_FINDINGS: usize = 50;
 pub fn check(subject: &Subject) -> Vec<Check> {
     let mut main = work::main(&work::pieces(subject.trace));
     main.retain(|piece| piece.role >= Role::Work && !is_tidying(piece));
-    let same_step =
-        |a: &Piece, b: &Piece| a.step.map(|step| &step.key) == b.step.map(|step| &step.key);
     let mut checks = Vec::new();
-    for step in main.chunk_by(same_step) {
-        let makers = main
-            .iter()
-            .filter(|other| step.first().is_some_and(|own| own.job.key == other.job.key));
-        let job: Vec<Piece> = makers.copied().collect();
-        let in_script =
-            |piece| hidden_by_script(piece, &job).or_else(|| error_page(subject, piece));
-        let whole = step.iter().find_map(|piece| hidden_by_step(piece, &job));
-        checks.extend(
-            whole.map_or_else(|| step.iter().filter_map(in_script).collect(), |check| vec![check]),
-        );
-        if checks.len() >= MAX_FINDINGS {
-            break;
+    for job in main.chunk_by(|a, b| a.job.key == b.job.key) {
+        let producers = producers(job);
+        for step in job.chunk_by(|a, b| step_key(a) == step_key(b)) {
+            let is_producer = |piece: &Piece| producers.contains(&piece.order);
+            let in_script = |piece: &Piece| {
+                hidden_by_script(piece, is_producer(piece)).or_else(|| error_page(subject, piece))
+            };
+            let room = MAX_FINDINGS.saturating_sub(checks.len());
+            match step.iter().take(room).find_map(|piece| hidden_by_step(piece, is_producer(piece)))
+            {
+                Some(whole) => checks.push(whole),
+                None => checks.extend(step.iter().filter_map(in_script).take(room)),
+            }
         }
     }
     checks
+}
+
+fn step_key<'t>(piece: &Piece<'t, '_>) -> Option<&'t String> {
+    piece.step.map(|step| &step.key)
 }
 
 fn is_tidying(piece: &Piece) -> bool {
@@ -47,23 +51,18 @@ fn is_tidying(piece: &Piece) -> bool {
     words.iter().any(|word| TIDYING.split_whitespace().any(|known| known == word))
 }
 
-/// The only step of its job that makes something, or one of a few in a job that hands it over.
-fn is_producer(piece: &Piece, job: &[Piece]) -> bool {
-    let has_major = job.iter().any(Piece::is_major);
-    let makes = |other: &Piece| {
-        other.is_major()
-            || (!has_major
-                && other.produces()
-                && other.call.is_none_or(|call| call.program() != "gh"))
-    };
-    let mut makers: Vec<_> = job
-        .iter()
-        .filter(|other| makes(other))
-        .map(|other| other.step.map(|step| &step.key))
-        .collect();
-    makers.dedup();
-    let publishes = job.iter().any(|other| other.role == Role::Publish);
-    makes(piece) && makers.len() <= if publishes { FEW_MAKERS } else { 1 }
+/// By their order: the pieces of the job's only step that makes something, or of its few such
+/// steps where it hands the result over.
+fn producers(job: &[Piece]) -> HashSet<usize> {
+    let mut makers: Vec<&Piece> = job.iter().filter(|piece| piece.is_major()).collect();
+    if makers.is_empty() {
+        let is_gh = |piece: &Piece| piece.call.is_some_and(|call| call.program() == "gh");
+        makers.extend(job.iter().filter(|piece| piece.produces() && !is_gh(piece)));
+    }
+    let steps: HashSet<_> = makers.iter().map(|piece| step_key(piece)).collect();
+    let publishes = job.iter().any(|piece| piece.role == Role::Publish);
+    let are_few = steps.len() <= if publishes { FEW_MAKERS } else { 1 };
+    makers.iter().filter(|_| are_few).map(|piece| piece.order).collect()
 }
 
 fn warning(piece: &Piece, what: &str, how: &str, fix: impl Into<String>) -> Check {
@@ -72,11 +71,11 @@ fn warning(piece: &Piece, what: &str, how: &str, fix: impl Into<String>) -> Chec
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
 
-fn hidden_by_script(piece: &Piece, job: &[Piece]) -> Option<Check> {
+fn hidden_by_script(piece: &Piece, is_producer: bool) -> Option<Check> {
     let call = piece.call.filter(|call| call.swallowed)?;
     let delivers =
         piece.role == Role::Publish || git::Command::of(call).is_some_and(|git| git.verb == "add");
-    if !delivers && (call.captured || !is_producer(piece, job)) {
+    if !delivers && (call.captured || !is_producer) {
         return None;
     }
     let (how, fix) = match call.handling {
@@ -95,7 +94,7 @@ fn hidden_by_script(piece: &Piece, job: &[Piece]) -> Option<Check> {
     Some(warning(piece, &call.short(), how, fix))
 }
 
-fn hidden_by_step(piece: &Piece, job: &[Piece]) -> Option<Check> {
+fn hidden_by_step(piece: &Piece, is_producer: bool) -> Option<Check> {
     let step = piece.step?;
     let flag = step.continues_on_error?;
     let is_read = |id: &str| {
@@ -103,8 +102,7 @@ fn hidden_by_step(piece: &Piece, job: &[Piece]) -> Option<Check> {
         ends.any(|end| flag.source.text.contains(&format!("steps.{id}.{end}")))
     };
     let mut ids = step.step.id.iter().chain(&step.outer.id);
-    if ids.any(|id| is_read(&id.value)) || !(piece.role == Role::Publish || is_producer(piece, job))
-    {
+    if ids.any(|id| is_read(&id.value)) || !(piece.role == Role::Publish || is_producer) {
         return None;
     }
     let (name, at) = (names::of_step(step.outer).0, flag.place());

@@ -8,6 +8,9 @@ use super::shell::Call;
 use super::syntax::Spot;
 use super::value::{Truth, Value, Values};
 
+/// Far more than any real workflow has.
+const MAX_ACTS: usize = 300;
+
 /// A push, a pull request, a release or the like, by a command or an action.
 pub struct Act<'t, 'a> {
     pub job: &'t JobRun<'a>,
@@ -53,6 +56,9 @@ pub fn find<'t, 'a>(trace: &'t Trace<'a>) -> Vec<Act<'t, 'a>> {
         let mut logged_in = false;
         walk(job, |step, call, checkouts| {
             logged_in = logs_in(step, call).unwrap_or(logged_in);
+            if acts.len() >= MAX_ACTS {
+                return;
+            }
             let found = match call {
                 Some(call) => of_call(job, step, call, checkouts, logged_in),
                 None => of_action(job, step, checkouts, logged_in),
@@ -218,7 +224,12 @@ fn of_action<'t, 'a>(
             first(names).or(token_in(&step.env)).is_some_and(git::is_default_token)
         }
         Token::Checkout => checkout.is_some_and(|checkout| checkout.has_default_token),
-        Token::Registry => logged_in,
+        Token::Registry => {
+            logged_in
+                && first(&["tags"]).is_none_or(|tags| {
+                    tags.text.contains("ghcr.io") || tags.pattern().starts_with('*')
+                })
+        }
     };
     let uses_clone = matches!(need.kind, Kind::Commit | Kind::PullRequest);
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);

@@ -11,15 +11,24 @@ use super::work::{self, Piece};
 use super::{Credential, CredentialKind, Environment};
 
 /// More than a repository can hold.
-const MAX_CREDENTIALS: usize = 1000;
+const MAX_CREDENTIALS: usize = 300;
 /// How many credentials have a run followed without them.
 const MAX_SUPPOSED: usize = 64;
+/// The fuel that those runs may take together.
+const BUDGET: usize = 200_000;
 /// A program that is handed more than this many seldom needs them all.
 const MANY: usize = 8;
 /// Nor does one that is handed the keys of more than this many providers.
 const MANY_PROVIDERS: usize = 2;
 
-pub fn find(file: &File, healthy: &Trace) -> (Vec<Credential>, Vec<Skip>) {
+pub struct Found {
+    pub credentials: Vec<Credential>,
+    pub skips: Vec<Skip>,
+    /// Some credentials were past the limits, so their absence was not followed.
+    pub is_partial: bool,
+}
+
+pub fn find(file: &File, healthy: &Trace) -> Found {
     let mut by_name: BTreeMap<&Name, Vec<&Mention>> = BTreeMap::new();
     for mention in &healthy.mentions {
         by_name.entry(&mention.name).or_default().push(mention);
@@ -28,11 +37,11 @@ pub fn find(file: &File, healthy: &Trace) -> (Vec<Credential>, Vec<Skip>) {
         healthy.tests.iter().flat_map(|test| test.origins.credentials()).collect();
     let main = work::main(&work::pieces(healthy));
     let (mut credentials, mut skips, mut spare) = (Vec::new(), Vec::new(), Vec::new());
-    let mut supposed = 0;
+    let (mut supposed, count) = (0, by_name.len());
     for (name, mentions) in by_name.into_iter().take(MAX_CREDENTIALS) {
         let matters = tested.contains(name) || healthy.with_fallback.contains(name);
         supposed += usize::from(matters);
-        let found = (matters && supposed <= MAX_SUPPOSED)
+        let found = (matters && supposed <= affordable(healthy))
             .then(|| absence::suppose(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
             Some(Effect::Fails | Effect::Skips(_)) => is_read(healthy, name, environment),
@@ -61,7 +70,15 @@ pub fn find(file: &File, healthy: &Trace) -> (Vec<Credential>, Vec<Skip>) {
     }
     credentials.sort_by(|a, b| a.at.cmp(&b.at));
     skips.sort_by(|a, b| a.guard.cmp(&b.guard));
-    (credentials, skips)
+    Found {
+        credentials,
+        skips,
+        is_partial: supposed > affordable(healthy) || count > MAX_CREDENTIALS,
+    }
+}
+
+fn affordable(healthy: &Trace) -> usize {
+    if healthy.cut_short { 0 } else { MAX_SUPPOSED.min(BUDGET / healthy.cost.max(1)) }
 }
 
 /// `mentions` are all of one name.
@@ -102,7 +119,7 @@ fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
     };
     let mut skip = skip_without(spare)?;
     let mut fewest = spare.to_vec();
-    for name in spare.iter().take(MAX_SUPPOSED) {
+    for name in spare.iter().take(affordable(healthy)) {
         let fewer: Vec<Name> = fewest.iter().filter(|other| *other != name).cloned().collect();
         if let Some(smaller) = skip_without(&fewer) {
             (fewest, skip) = (fewer, smaller);
@@ -148,6 +165,8 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
     if (role::is_side_name(&name.1) && !only_notifies) || name.1.starts_with("GH_AW_") {
         return false;
     }
+    let main_steps: HashSet<&String> =
+        main.iter().filter_map(|piece| Some(&piece.step?.key)).collect();
     let is_among_few = |held: &Origins| {
         let providers = held.credentials().filter(|(_, name)| name.ends_with("_API_KEY")).count();
         held.has(&origin) && held.credentials().count() <= MANY && providers <= MANY_PROVIDERS
@@ -156,8 +175,7 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
         trace.jobs.iter().filter(|job| counts(job, environment) && !job.continues_on_error);
     jobs.any(|job| {
         let uses = |step: &StepRun| {
-            let is_main =
-                main.iter().any(|piece| piece.step.is_some_and(|own| own.key == step.key));
+            let is_main = main_steps.contains(&step.key);
             let named = step
                 .calls()
                 .iter()

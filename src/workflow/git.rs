@@ -122,7 +122,11 @@ impl Checkouts {
 
     pub fn follow_action(&mut self, run: &StepRun) {
         let Some(action) = run.step.action_name() else { return };
-        if action.contains("ssh") || action.contains("git-credentials") {
+        // These may leave other credentials in the clone.
+        let is_unread = action.starts_with('.') && run.step.action.is_none();
+        let sets_up_git = action.contains("-git") && run.received.has_secret();
+        if is_unread || sets_up_git || action.contains("ssh") || action.contains("git-credentials")
+        {
             self.0.iter_mut().for_each(|checkout| checkout.has_default_token = false);
         }
         if action != "actions/checkout" {

@@ -65,7 +65,13 @@ impl Workflow {
         if file.trigger("schedule").is_some() {
             let healthy = run::follow(&file, &run::Scenario::default());
             summary = summarise::summarise(&file, &healthy);
-            (summary.credentials, skips) = credentials::find(&file, &healthy);
+            let found = credentials::find(&file, &healthy);
+            (summary.credentials, skips) = (found.credentials, found.skips);
+            if found.is_partial && !healthy.cut_short {
+                summary.not_followed.push(format!(
+                    "{path} has too many secrets and variables to follow the absence of each"
+                ));
+            }
         }
         let name = file.name.as_ref().map(|name| name.value.clone());
         Workflow {

@@ -1,6 +1,6 @@
 //! What popular actions and commands do to GitHub, and which permission that takes.
 //!
-//! To add one, add its line. Each line follows the action's or command's own documentation.
+//! To add one, add its line, with the token input and the scopes that its documentation gives.
 
 use super::shell::Call;
 use super::syntax::Step;
@@ -72,15 +72,15 @@ const ACTIONS: &[Need] = &[
     need("actions/stale", Other, Input(&["repo-token"]), &[]),
     need("actions/upload-artifact", Artifact, GH, &[]),
     need("actions/upload-release-asset", Release, GH, CONTENTS),
-    need("ad-m/github-push-action", Commit, Input(&["ssh", "github_token"]), CONTENTS),
+    need("ad-m/github-push-action", Commit, Input(&["ssh", "token", "github_token"]), CONTENTS),
     need("advanced-security/maven-dependency-submission-action", Other, Input(&["token"]), CONTENTS),
     need("amondnet/vercel-action", Deploy, GH, &[]),
     need("benc-uk/workflow-dispatch", Dispatch, Input(&["token"]), &["actions"]),
-    need("changesets/action", PullRequest, GH, BRANCH_AND_PULL),
+    need("changesets/action", PullRequest, Given(&["github-token"]), BRANCH_AND_PULL),
     need("cloudflare/pages-action", Deploy, GH, &[]),
     need("cloudflare/wrangler-action", Deploy, GH, &[]),
     need("crazy-max/ghaction-github-pages", PagesBranch, GH, CONTENTS),
-    need("dacbd/create-issue-action", Issue, Input(&["token"]), &["issues"]),
+    need("dacbd/create-issue-action", Issue, Given(&["token"]), &["issues"]),
     need("determinatesystems/update-flake-lock", PullRequest, Input(&["token"]), BRANCH_AND_PULL),
     need("devops-infra/action-commit-push", Commit, Given(&["github_token"]), CONTENTS),
     need("devops-infra/action-pull-request", PullRequest, Given(&["github_token"]), &["pull-requests"]),
@@ -92,7 +92,7 @@ const ACTIONS: &[Need] = &[
     need("googleapis/release-please-action", PullRequest, Input(&["token"]), BRANCH_AND_PULL),
     need("gr2m/create-or-update-pull-request-action", PullRequest, GH, BRANCH_AND_PULL),
     need("imjohnbo/issue-bot", Issue, Input(&["token"]), &["issues"]),
-    need("jamesives/github-pages-deploy-action", PagesBranch, Input(&["ssh-key", "token"]), CONTENTS),
+    need("jamesives/github-pages-deploy-action", PagesBranch, Input(&["ssh-key", "ssh", "access_token", "token"]), CONTENTS),
     need("jasonetco/create-an-issue", Issue, GH, &["issues"]),
     need("marvinpinto/action-automatic-releases", Release, Given(&["repo_token"]), CONTENTS),
     need("mattraks/delete-workflow-runs", Other, Input(&["token"]), &["actions"]),
@@ -105,7 +105,7 @@ const ACTIONS: &[Need] = &[
     need("peter-evans/repository-dispatch", Dispatch, Input(&["token"]), CONTENTS),
     need("planetscale/ghcommit-action", Commit, GH, CONTENTS),
     need("pypa/gh-action-pypi-publish", Package, GH, &[]),
-    need("release-drafter/release-drafter", Release, GH, CONTENTS),
+    need("release-drafter/release-drafter", Release, Input(&["token"]), CONTENTS),
     need("repo-sync/pull-request", PullRequest, Input(&["github_token"]), &["pull-requests"]),
     need("softprops/action-gh-release", Release, Input(&["token"]), CONTENTS),
     need("stefanzweifel/git-auto-commit-action", Commit, Checkout, CONTENTS),

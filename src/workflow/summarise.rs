@@ -59,6 +59,7 @@ pub fn summarise(file: &File, trace: &Trace) -> Summary {
         is_watchdog: !watching.is_empty() && !main.iter().any(is_other_work),
         watchdog_steps: watching.iter().map(|(job, step)| names::step_ref(job, step)).collect(),
         not_followed: trace.not_followed.clone(),
+        cut_short: trace.cut_short,
     }
 }
 
@@ -69,10 +70,13 @@ fn is_upload(step: &StepRun) -> bool {
 fn reached_job(job: &JobRun, main: &[Piece]) -> ReachedJob {
     let own: Vec<&Piece> = main.iter().filter(|piece| piece.job.key == job.key).collect();
     let mut expected_steps: Vec<ShownName> = Vec::new();
-    for step in own.iter().filter_map(|piece| piece.step) {
+    let all_names: Vec<ShownName> = job.job.steps.iter().map(names::of_step).collect();
+    let mut steps: Vec<&StepRun> = own.iter().filter_map(|piece| piece.step).collect();
+    steps.dedup_by_key(|step| std::ptr::from_ref(step.outer));
+    for step in steps {
         let name = names::of_step(step.outer);
         // A name that two steps share, or that is all wildcard, would not pick this one out.
-        let sharing = job.job.steps.iter().filter(|other| names::of_step(other) == name).count();
+        let sharing = all_names.iter().filter(|other| **other == name).count();
         let is_distinct = sharing == 1 && !name.0.trim_start_matches("Run ").starts_with('*');
         if step.gate.healthy() == Truth::Yes && is_distinct && !expected_steps.contains(&name) {
             expected_steps.push(name);

@@ -26,6 +26,8 @@ pub struct Summary {
     pub is_watchdog: bool,
     /// A sentence for each piece of code that could not be followed.
     pub not_followed: Vec<String>,
+    /// It is too large to follow to its end, so what this summary lacks proves nothing.
+    pub cut_short: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

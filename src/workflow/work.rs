@@ -8,7 +8,7 @@ use super::run::{JobRun, StepRun, Trace};
 use super::shell::Call;
 use super::syntax::Spot;
 use super::value::Truth;
-use super::{git, names};
+use super::{git, names, written};
 
 /// First words of a step that gets ready for the work, or tells how it went.
 const AROUND: &str = "\
@@ -147,7 +147,19 @@ pub fn main<'t, 'a>(all: &[Piece<'t, 'a>]) -> Vec<Piece<'t, 'a>> {
     ];
     let mut found =
         tiers.iter().map(|tier| all.iter().copied().filter(|piece| tier(piece)).collect());
-    found.find(|pieces: &Vec<Piece>| !pieces.is_empty()).unwrap_or_default()
+    let mut main = found.find(|pieces: &Vec<Piece>| !pieces.is_empty()).unwrap_or_default();
+    // Where only the commit is left, what it commits comes from such a plain command.
+    if main.iter().all(|piece| piece.role >= Role::Work && !piece.produces()) {
+        let writes = |piece: &&Piece| {
+            piece.role == Role::Plumbing
+                && piece
+                    .call
+                    .is_some_and(|call| call.writes.is_some() && written::by(call).is_some())
+        };
+        main.extend(all.iter().filter(writes).map(|piece| Piece { role: Role::Work, ..*piece }));
+        main.sort_by_key(|piece| piece.order);
+    }
+    main
 }
 
 /// Splits `pieces` into those that `other` lacks and those that it has too.

@@ -63,6 +63,7 @@ fn a_script_that_multiplies_itself_is_cut_short() {
     let loops = "for i in 1 2 3 4 5 6 7 8 9; do ".repeat(12);
     let script = format!("- run: |\n    {loops}a=$a$a$i{}", "; done".repeat(12));
     assert!(notes(&script).contains("too large or too deeply nested"));
+    assert_eq!(Folder::with_case(&script).run(&["audit"]).code, 3);
 }
 
 #[test]

@@ -25,7 +25,8 @@ impl<'a> Runner<'a, '_> {
 
     /// Presence lines for the watchdog are no use of a secret, so they are left unread.
     pub(super) fn values(&mut self, pairs: &'a Pairs, scope: &Scope<'a>) -> Values {
-        let read = pairs.iter().filter(|(name, value)| {
+        self.fuel = self.fuel.saturating_sub(pairs.len());
+        let read = pairs.iter().take(self.fuel).filter(|(name, value)| {
             let is_probe = name.value == "present" && value.value.contains("=${{");
             name.value != "FRESHDOG_PRESENT" && !is_probe
         });

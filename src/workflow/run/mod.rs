@@ -19,8 +19,8 @@ use super::syntax::yaml::{Node, Scalar};
 use super::syntax::{File, Job, Spot, Step, Text};
 use super::value::{Name, Origins, Truth, Value};
 
-/// How many steps and shell statements one run may follow.
-const FUEL: usize = 50_000;
+/// How many steps, settings and shell statements one run may follow.
+const FUEL: usize = 20_000;
 
 /// By default: a healthy scheduled run, with every secret and variable set.
 #[derive(Debug, Clone, Default)]
@@ -58,6 +58,8 @@ pub struct Trace<'a> {
     pub not_followed: Vec<String>,
     /// The workflow was too large to follow to its end, so what is absent proves nothing.
     pub cut_short: bool,
+    /// The fuel that following it took.
+    pub cost: usize,
 }
 
 impl<'a> Trace<'a> {
@@ -177,6 +179,7 @@ struct Runner<'a, 's> {
 pub fn follow<'a>(root: &'a File, scenario: &Scenario) -> Trace<'a> {
     let mut runner = Runner { root, scenario, trace: Trace::default(), fuel: FUEL };
     runner.workflow(root, &jobs::Caller::default());
+    runner.trace.cost = FUEL - runner.fuel;
     if runner.fuel == 0 {
         runner.trace.cut_short = true;
         let file = root.jobs.first().map_or("", |job| &job.id.source.path);

@@ -11,6 +11,8 @@ use crate::workflow::syntax::{Action, File, Step, Text};
 use crate::workflow::value::{Origins, Truth, Values, join_all};
 use crate::workflow::watchdog;
 
+/// In shell statements.
+const STEP_COST: usize = 5;
 /// How scripts that are not followed fail on purpose.
 const FAILING_WORDS: &[&str] =
     &["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
@@ -52,8 +54,12 @@ impl<'a> Runner<'a, '_> {
     ) {
         let prefix = scope.key.clone();
         for (index, step) in steps.iter().enumerate() {
-            let Some(left) = self.fuel.checked_sub(1) else { return };
-            self.fuel = left;
+            // Each step copies what the steps before it have left.
+            let copied = scope.env.len() + scope.steps.len();
+            self.fuel = self.fuel.saturating_sub(STEP_COST + copied / 32);
+            if self.fuel == 0 {
+                return;
+            }
             scope.key = format!("{prefix}/{index}").into();
             let end = self.step(step, frame, scope, runs);
             if let Some(id) = &step.id {

@@ -8,6 +8,7 @@ use super::{Call, Handling};
 use crate::workflow::paths;
 use crate::workflow::value::{Origin, Truth, Value};
 
+const MAX_CALL_DEPTH: usize = 24;
 /// Programs that only run the rest of their line.
 const WRAPPERS: &[&str] =
     &["sudo", "env", "time", "timeout", "nohup", "nice", "exec", "xvfb-run", "stdbuf", "retry"];
@@ -57,7 +58,7 @@ impl<'a> Shell<'a> {
 
     fn call_function(&mut self, body: &'a Statement, words: Vec<Value>) {
         // Recursion is followed a few levels and then taken for an unknown program.
-        if self.around.arguments.is_some() && self.around.depth > 24 {
+        if self.around.arguments.is_some() && self.around.depth > MAX_CALL_DEPTH {
             return self.program(words);
         }
         let outer = self.departed.returned.take();
@@ -176,7 +177,8 @@ impl<'a> Shell<'a> {
         self.print(&printed);
         let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
         // A second try of the same command is supposed to fail as the first did.
-        let supposed = self.outcome.calls.iter().find(|c| Some(c.offset) == self.start.failing);
+        let supposed =
+            self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
         let is_retry = supposed.is_some_and(|first| first.short() == call.short());
         let is_supposed = self.start.failing == Some(call.offset);
         self.change(|state| {

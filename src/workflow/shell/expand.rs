@@ -129,6 +129,15 @@ impl<'a> Shell<'a> {
                 let is_whole = value.text.is_empty() || value.text.ends_with(ITEM_END);
                 number(is_whole.then(|| value.text.matches(ITEM_END).count()))
             }
+            Operator::Cut { at, keep_after, last } => {
+                let text = &value.text;
+                match if *last { text.rsplit_once(*at) } else { text.split_once(*at) } {
+                    Some((_, after)) if *keep_after => Value::text(after).with(&value.origins),
+                    Some((before, _)) => Value::text(before).with(&value.origins),
+                    None if value.known().is_some() || value.origins.has_secret() => value,
+                    None => Value::unknown().with(&value.origins),
+                }
+            }
             Operator::Edited if value.text.is_empty() => value,
             Operator::Edited if value.origins.has_secret() => {
                 Value::something().with(&value.origins)

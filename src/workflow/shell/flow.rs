@@ -35,10 +35,9 @@ impl<'a> Shell<'a> {
         if self.around.depth > MAX_DEPTH {
             *self.fuel = 0;
         }
-        if self.state.is_none() || *self.fuel == 0 {
-            return;
-        }
-        *self.fuel -= 1;
+        let Some(state) = self.state.as_ref().filter(|_| *self.fuel > 0) else { return };
+        // A branch copies the variables.
+        *self.fuel = self.fuel.saturating_sub(1 + state.variables.len() / 64);
         self.around.depth += 1;
         self.by_kind(statement);
         self.around.depth -= 1;

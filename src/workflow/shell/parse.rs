@@ -12,6 +12,7 @@ use super::tree::{Assigned, Assignment, Command, Link, Part, Piece, Redirects, S
 use crate::workflow::syntax::Text;
 
 const MAX_BYTES: usize = 256 * 1024;
+const MAX_STATEMENTS: usize = 3000;
 const MAX_DEPTH: usize = 64;
 /// tree-sitter reports progress every hundred operations or so.
 const MAX_PROGRESS_REPORTS: usize = 10_000;
@@ -50,7 +51,8 @@ pub fn parse(text: &Text) -> Option<Script> {
     if tree.root_node().has_error() {
         return None;
     }
-    let mut reader = Reader { source: &masked, holes, depth: 0, assigned: HashSet::new() };
+    let mut reader =
+        Reader { source: &masked, holes, depth: 0, statements: 0, assigned: HashSet::new() };
     let body = reader.block(tree.root_node())?;
     Some(Script { body, assigned: reader.assigned })
 }
@@ -60,6 +62,7 @@ pub(super) struct Reader<'s> {
     pub source: &'s str,
     pub holes: Vec<Range<usize>>,
     depth: usize,
+    statements: usize,
     assigned: HashSet<String>,
 }
 
@@ -92,7 +95,8 @@ impl<'s> Reader<'s> {
     }
 
     fn statement(&mut self, node: Node) -> Option<Statement> {
-        self.nested(|reader| reader.by_kind(node))
+        self.statements += 1;
+        self.nested(|reader| reader.by_kind(node)).filter(|_| self.statements <= MAX_STATEMENTS)
     }
 
     fn by_kind(&mut self, node: Node) -> Option<Statement> {

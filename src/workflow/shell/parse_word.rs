@@ -191,10 +191,25 @@ impl Reader<'_> {
             ":=" | "=" => Operator::Default { word, colon, assign: true },
             ":+" | "+" => Operator::Alternative { word, colon },
             ":?" | "?" => Operator::Required { colon },
-            _ => Operator::Edited,
+            _ => after
+                .get(1)
+                .and_then(|pattern| cut(sign, self.text(*pattern)))
+                .unwrap_or(Operator::Edited),
         };
         let offset = node.start_byte();
         Some(Part::Parameter(Parameter { name, indirect: marked("!"), operator, offset }))
+    }
+}
+
+fn cut(sign: &str, pattern: &str) -> Option<Operator> {
+    match (sign, pattern.chars().collect::<Vec<char>>().as_slice()) {
+        ("#" | "##", ['*', at]) => {
+            Some(Operator::Cut { at: *at, keep_after: true, last: sign == "##" })
+        }
+        ("%" | "%%", [at, '*']) => {
+            Some(Operator::Cut { at: *at, keep_after: false, last: sign == "%" })
+        }
+        _ => None,
     }
 }
 

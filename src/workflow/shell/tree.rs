@@ -125,6 +125,12 @@ pub enum Operator {
     Required {
         colon: bool,
     },
+    /// `${name#*:}` and `${name%:*}`: what stands after or before the first or last `at`.
+    Cut {
+        at: char,
+        keep_after: bool,
+        last: bool,
+    },
     /// Trims, replaces or changes case: nothing stays nothing.
     Edited,
 }

@@ -4,6 +4,9 @@ use std::rc::Rc;
 
 use crate::workflow::CredentialKind;
 
+/// Past this many, further ones change no decision.
+const MAX_ORIGINS: usize = 128;
+
 /// A secret or variable, by its upper-case name.
 pub type Name = (CredentialKind, Rc<str>);
 
@@ -28,7 +31,7 @@ pub struct Origins(Vec<Origin>);
 
 impl Origins {
     pub fn add(&mut self, origin: Origin) {
-        if !self.has(&origin) {
+        if self.0.len() < MAX_ORIGINS && !self.has(&origin) {
             self.0.push(origin);
         }
     }
