@@ -15,6 +15,8 @@ pub enum Reach {
     Everything,
     /// Some jobs, each of them whole.
     SomeJobs,
+    /// It could not start. It speaks for the watchdog, but knows of no job.
+    NoJob,
     /// It left part of each job out, or is off the default branch.
     CreateOnly,
 }
@@ -75,7 +77,7 @@ impl Alarms {
                 may_only_create: reach == Reach::CreateOnly,
             }
         });
-        let may_only_create = reach != Reach::Everything;
+        let may_only_create = matches!(reach, Reach::SomeJobs | Reach::CreateOnly);
         let owners = manifest.jobs.iter().flat_map(|job| &job.owners);
         let everyone: BTreeSet<&String> = assignees.iter().chain(owners).collect();
         let test = match is_test {

@@ -6,14 +6,14 @@ use super::connect::Network;
 use super::issues::{self, Issues};
 use super::manifest_file::find_job;
 use super::shared::Context;
-use super::{Failure, actions, output, progress};
+use super::{Failure, actions, init, output, progress};
 use crate::alert::{self, Alarms, Delivery, Links, Reach};
 use crate::evidence::repository::manifest_on_default_branch;
-use crate::evidence::{Facts, Sources, Unknown, logbook, workflows};
+use crate::evidence::{Fact, Facts, Sources, Unknown, logbook, workflows};
 use crate::github::RepoName;
-use crate::judge::{self, Case, Part, waivers};
+use crate::judge::{self, Case, Part, timeline, waivers};
 use crate::manifest::Manifest;
-use crate::report::Report;
+use crate::report::{Format, Report};
 use crate::rule::Rule;
 
 #[derive(Debug, clap::Args)]
@@ -36,6 +36,10 @@ pub struct Flags {
     #[arg(long)]
     strict: bool,
 
+    /// Draft the manifest in memory, as `init` would, and read none
+    #[arg(long)]
+    infer: bool,
+
     /// Whether to open, update and close issues
     #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
     issues: Issues,
@@ -49,6 +53,17 @@ pub struct Flags {
     logbook: Option<PathBuf>,
 }
 
+/// Stands for the manifest in the issues of `--infer`, which are not those of any file.
+const INFERRED: &str = "inferred";
+
+struct Checking<'a> {
+    flags: &'a Flags,
+    context: &'a Context,
+    network: &'a Network,
+    sources: Sources,
+    repo: Fact<RepoName>,
+}
+
 pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
     match flags.issues {
         Issues::Off if flags.test_alarm => {
@@ -58,39 +73,31 @@ pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
         _ => {}
     }
     let network = Network::open(context).await?;
-    let budget = if flags.issues.may_be_on(context) {
-        network.budget.for_reads()
-    } else {
-        network.budget.clone()
-    };
+    let may_alarm = flags.issues.may_be_on(context);
+    let budget = if may_alarm { network.budget.for_reads() } else { network.budget.clone() };
     let (sources, repo) = network.local_sources(context, &budget)?;
+    let checking = Checking { flags: &flags, context, network: &network, sources, repo };
 
-    let (manifest, examined) = match context.read_manifest() {
+    let read = if flags.infer {
+        init::infer(context, &checking.sources).await
+    } else {
+        context.read_manifest()
+    };
+    let (manifest, examined) = match read {
         Ok(manifest) => {
-            let examined = examine(&flags, context, &manifest, &sources, repo.as_ref().ok()).await;
+            let examined = checking.examine(&manifest).await;
             (manifest, examined)
         }
         Err(failure) => (Manifest::default(), Err(failure)),
     };
     let (mut report, narrowing, failure) = match examined {
         Ok((report, narrowing)) => (report, narrowing, None),
-        Err(failure) => (failure.report(context.now), Reach::Everything, Some(failure)),
+        Err(failure) => (failure.report(context.now), Reach::NoJob, Some(failure)),
     };
-    if let Some(reach) = flags.issues.reach(context, &sources, narrowing).await {
-        add_own_checks(&mut report, &manifest, |report| {
-            report.checks.extend(issues::expiring_tokens(context, &network))
-        });
-        let may_close_orphans = failure.is_none() && reach == Reach::Everything;
-        tell(
-            &flags,
-            context,
-            &network,
-            &sources,
-            &manifest,
-            (reach, may_close_orphans),
-            &mut report,
-        )
-        .await;
+    if let Some(reach) = flags.issues.reach(context, &checking.sources, narrowing).await {
+        report.checks.extend(issues::expiring_tokens(context, &network));
+        settle(&mut report, &manifest);
+        checking.tell(&manifest, reach, &mut report).await;
     }
     if let Some(path) = &flags.logbook
         && let Err(error) = logbook::append(path, &report)
@@ -99,7 +106,7 @@ pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
             .fix("give --logbook a writable file");
         report.checks.push(why.check(Rule::WatchdogGap, "logbook", "of the next gap"));
     }
-    add_own_checks(&mut report, &manifest, |_| {});
+    settle(&mut report, &manifest);
     let exit_code = if failure.is_some() { 2 } else { report.verdict.exit_code() };
     issues::beat(context, exit_code, &mut report).await?;
 
@@ -110,87 +117,88 @@ pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
 }
 
 /// Checks of the watchdog itself come after the judge's, and can be waived like them.
-fn add_own_checks(report: &mut Report, manifest: &Manifest, add: impl FnOnce(&mut Report)) {
-    add(report);
+fn settle(report: &mut Report, manifest: &Manifest) {
     waivers::apply(manifest, report.now, &mut report.checks);
     report.settle();
 }
 
-async fn examine(
-    flags: &Flags,
-    context: &Context,
-    manifest: &Manifest,
-    sources: &Sources,
-    repo: Option<&RepoName>,
-) -> Result<(Report, Reach), Failure> {
-    let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
-    let workflows = workflows::read_checkout(&context.flags.directory).map_err(Unknown::because);
-    let whole = Case::new(manifest, &workflows, context.now);
-    let case = Case {
-        repo: repo.map(RepoName::to_string),
-        only: flags.only.clone(),
-        jobs: jobs.collect::<Result<_, Failure>>()?,
-        strict: flags.strict,
-        presence: actions::presence(repo)?,
-        running: actions::running(repo),
-        retention: actions::retention(repo).unwrap_or(whole.retention),
-        // One that cannot be read cannot be appended to either, which is reported then.
-        logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
-        ..whole
-    };
-    let _progress = progress::start(context, "reading the evidence", None);
-    let judged = Facts::default().settle(sources, |facts| judge::judge(&case, facts)).await;
-    let mut report = judged.unwrap_or_else(|why| {
-        Report::new(
-            context.now,
-            Vec::new(),
-            vec![why.check(Rule::Coverage, "evidence", "anything")],
-        )
-    });
-    if manifest.jobs.is_empty() {
-        report.notes.push(format!(
-            "{} has no job; add a `[[job]]`, or run `freshdog init --update`",
-            context.manifest_name()
-        ));
+impl Checking<'_> {
+    async fn examine(&self, manifest: &Manifest) -> Result<(Report, Reach), Failure> {
+        let (Checking { flags, context, sources, .. }, repo) = (self, self.repo.as_ref().ok());
+        let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
+        let workflows =
+            workflows::read_checkout(&context.flags.directory).map_err(Unknown::because);
+        let whole = Case::new(manifest, &workflows, context.now);
+        let case = Case {
+            repo: repo.map(RepoName::to_string),
+            only: flags.only.clone(),
+            jobs: jobs.collect::<Result<_, Failure>>()?,
+            strict: flags.strict,
+            presence: actions::presence(repo)?,
+            running: actions::running(repo),
+            retention: actions::retention(repo).unwrap_or(whole.retention),
+            // One that cannot be read cannot be appended to either, which is reported then.
+            logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
+            ..whole
+        };
+        let (_progress, facts) =
+            (progress::start(context, "reading the evidence", None), Facts::default());
+        let judged = facts.settle(sources, |facts| judge::judge(&case, facts)).await;
+        let unjudged = |why: Unknown| vec![why.check(Rule::Coverage, "evidence", "anything")];
+        let mut report =
+            judged.unwrap_or_else(|why| Report::new(context.now, Vec::new(), unjudged(why)));
+        if context.flags.format == Format::Html {
+            let timelines = facts.settle(sources, |facts| timeline::of_jobs(&case, facts)).await;
+            report.timelines = timelines.unwrap_or_default();
+        }
+        report.notes.extend(match (manifest.jobs.is_empty(), flags.infer) {
+            (true, true) => Some("there is no scheduled workflow to infer a job from".to_owned()),
+            (true, false) => Some(format!(
+                "{} has no job; add a `[[job]]`, or run `freshdog init --update`",
+                context.manifest_name()
+            )),
+            (false, _) => None,
+        });
+        let reach = match (case.asks_everything(), case.jobs.is_empty()) {
+            (false, _) => Reach::CreateOnly,
+            (true, false) => Reach::SomeJobs,
+            (true, true) => Reach::Everything,
+        };
+        Ok((report, reach))
     }
-    let reach = match (case.asks_everything(), case.jobs.is_empty()) {
-        (false, _) => Reach::CreateOnly,
-        (true, false) => Reach::SomeJobs,
-        (true, true) => Reach::Everything,
-    };
-    Ok((report, reach))
-}
 
-async fn tell(
-    flags: &Flags,
-    context: &Context,
-    network: &Network,
-    sources: &Sources,
-    manifest: &Manifest,
-    (reach, may_close_orphans): (Reach, bool),
-    report: &mut Report,
-) {
-    let api = sources.api().map(|api| api.with_budget(network.budget.clone()));
-    let path = context.name_on_github(&context.manifest_name());
-    let repository = match &api {
-        Ok(api) => api.repository().await.ok(),
-        Err(_) => None,
-    };
-    let files = repository.and_then(|found| {
-        Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
-    });
-    let links = Links { files };
-    let alarms = Alarms::of(&context.for_github(report), manifest, reach, &links, flags.test_alarm);
-    let has_left = async |job: &str| {
-        let Some(api) = api.as_ref().ok().filter(|_| may_close_orphans) else { return false };
-        let at_tip = manifest_on_default_branch(api, &path, manifest, sources).await;
-        at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
-    };
-    let delivery = Delivery {
-        api: api.clone(),
-        manifest: &path,
-        settings: &manifest.alert,
-        is_dry_run: flags.issues == Issues::DryRun,
-    };
-    alert::deliver(&delivery, alarms, has_left, report).await;
+    async fn tell(&self, manifest: &Manifest, reach: Reach, report: &mut Report) {
+        let Checking { flags, context, sources, .. } = self;
+        let api = sources.api().map(|api| api.with_budget(self.network.budget.clone()));
+        let path = if flags.infer {
+            INFERRED.to_owned()
+        } else {
+            context.name_on_github(&context.manifest_name())
+        };
+        let repository = match &api {
+            Ok(api) => api.repository().await.ok(),
+            Err(_) => None,
+        };
+        let files = repository.and_then(|found| {
+            Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
+        });
+        let alarms = Alarms::of(
+            &context.for_github(report),
+            manifest,
+            reach,
+            &Links { files },
+            flags.test_alarm,
+        );
+        let has_left = async |job: &str| {
+            let Some(api) = api.as_ref().ok().filter(|_| reach == Reach::Everything) else {
+                return false;
+            };
+            let at_tip = manifest_on_default_branch(api, &path, manifest, sources).await;
+            at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
+        };
+        let is_dry_run = flags.issues == Issues::DryRun;
+        let delivery =
+            Delivery { api: api.clone(), manifest: &path, settings: &manifest.alert, is_dry_run };
+        alert::deliver(&delivery, alarms, has_left, report).await;
+    }
 }

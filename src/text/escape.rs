@@ -32,7 +32,9 @@ pub fn markdown(text: &str) -> String {
     let mut out = String::with_capacity(line.len());
     for (index, piece) in pieces.iter().enumerate() {
         let opened = index % 2 == 1;
-        if opened && index + 1 < pieces.len() && !piece.trim().is_empty() {
+        // Renderers disagree on a backslash before the closing backtick.
+        let is_plain_span = !piece.trim().is_empty() && !piece.ends_with('\\');
+        if opened && index + 1 < pieces.len() && is_plain_span {
             out.push_str(&code(piece));
             continue;
         }

@@ -112,3 +112,17 @@ fn it_describes_itself_to_shells_man_and_editors() {
     let schema = freshdog(&folder, "schema").run().json;
     assert_eq!(schema["properties"]["job"]["items"]["required"][0], "name");
 }
+
+#[test]
+fn infer_checks_a_repository_that_has_no_manifest() {
+    let (repo, github) = synced(SYNC, 9);
+    repo.delete("watchdog.toml");
+    freshdog(&repo, "--infer")
+        .github(&github)
+        .json()
+        .exits(1)
+        .check("output-age", "data.json")
+        .is("stale");
+    assert!(!repo.path().join("watchdog.toml").exists());
+    freshdog(&Repo::new(), "--infer").run().exits(3).says("no scheduled workflow");
+}

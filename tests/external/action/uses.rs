@@ -124,3 +124,15 @@ fn the_command_under_prove_gets_no_token_and_keeps_its_exit_code() {
         .run();
     ran.fails_with(7).says("<scout><--allow-unchanged>").says("[kept]");
 }
+
+#[test]
+#[ignore = "needs .ci/install-tools"]
+fn prove_fails_a_step_that_only_says_done() {
+    let (repo, github) = site(1);
+    let proving = |script: &str| {
+        step(&repo, &github).with("command", "prove").with("job", "scout").with("run", script).run()
+    };
+    proving("echo done").fails_with(1).output("verdict", "failing").says("did not write it");
+    proving("exit 7").fails_with(7).output("verdict", "failing");
+    proving("echo [2] > data.json").passes().output("verdict", "ok");
+}
