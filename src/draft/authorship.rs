@@ -6,13 +6,16 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 
 use super::Repository;
+use super::files::HABIT;
 use super::steps::{Sign, Target, is_like};
 use crate::evidence::changes::{Commit, Log};
 use crate::schedule::after;
 use crate::workflow::names;
 
-/// How many of a series' newest commits are held against the ticks.
-const SAMPLE: usize = 60;
+/// How many of a series' newest commits are held against the ticks. Older ones may follow an older cron.
+const SAMPLE: usize = 15;
+/// This many alike commits are a routine, whoever signs them.
+const ROUTINE: usize = 8;
 /// Below this period, any time at all lies shortly after a tick.
 const SHORT_PERIOD: TimeDelta = TimeDelta::hours(4);
 /// These commit on schedules of their own.
@@ -32,7 +35,8 @@ pub fn attribute<'a>(targets: &[Target<'_>], repository: &'a Repository) -> Vec<
         let here = targets.iter().enumerate().filter(|(_, target)| target.branch == *branch);
         let mut here: Vec<Numbered<'_>> = here.collect();
         let unsigned = by_message(&here, log, &mut owned);
-        here.retain(|(index, _)| !owned.contains_key(index));
+        // A message that was reworded lately has found only the last few.
+        here.retain(|(index, _)| owned.get(index).is_none_or(|own| own.len() < ROUTINE));
         by_ticks(&here, log, unsigned, &mut owned);
     }
     let of = |index: usize| {
@@ -135,10 +139,10 @@ fn is_bot(author: &str) -> bool {
 
 fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) -> bool {
     let own: Series<'_> = series.iter().copied().filter(|commit| touches(target, commit)).collect();
-    if is_bot && !target.paths.is_empty() {
+    if (is_bot || own.len() >= ROUTINE) && !target.paths.is_empty() {
         return !own.is_empty();
     }
-    let least = if is_bot || !target.paths.is_empty() { 3 } else { 8 };
+    let least = if is_bot || !target.paths.is_empty() { HABIT } else { ROUTINE };
     let Some(cadence) = target.cadence.as_ref().filter(|_| own.len() >= least) else {
         return false;
     };
@@ -149,8 +153,9 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
     let prompt = delays.iter().filter(|delay| **delay <= (period / 4).min(TimeDelta::hours(18)));
     let follows = period < SHORT_PERIOD || prompt.count() * 10 >= delays.len() * 7;
     if target.sign != Sign::Nothing {
-        return follows
-            && (is_bot || (gap >= period / 2 && (period >= SHORT_PERIOD || gap <= period * 24)));
+        let keeps_time = own.len() >= ROUTINE && (gap - period).abs() <= period / 10;
+        let is_paced = gap >= period / 2 && (period >= SHORT_PERIOD || gap <= period * 24);
+        return keeps_time || (follows && (is_bot || is_paced));
     }
     // With no step to go by, it takes a commit on most ticks, while the workflow existed.
     let is_edit =

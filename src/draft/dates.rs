@@ -11,7 +11,8 @@ use crate::schedule::Time;
 static PARTS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let months = "january|february|march|april|may|june|july|august|september|october|november|\
                   december|jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec";
-    Regex::new(&format!(r"(?i)[0-9]+|\b(?:{months})\b")).ok()
+    let weekdays = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
+    Regex::new(&format!(r"(?i)[0-9]+|\b(?:{months}|{weekdays})\b")).ok()
 });
 
 /// The years that the numbers in a path can stand for.

@@ -14,8 +14,6 @@ use crate::text::words;
 
 /// Fewer changes than this show no habit.
 pub const HABIT: usize = 3;
-/// With this many commits, a job has had the chance to show every habit that it has.
-const ESTABLISHED: usize = 10;
 /// A file that the job has passed over for this long was given up on purpose.
 const RETIRED_AFTER: TimeDelta = TimeDelta::days(180);
 
@@ -51,7 +49,13 @@ pub fn add(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: Option<
 
 fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Output> {
     if target.paths.is_empty() {
-        return target.branch.iter().map(|_| Output::new("path", ".")).collect();
+        if target.branch.is_none() {
+            return Vec::new();
+        }
+        // A branch that a job pushes to as a whole has no other author.
+        job.began = job.began.or(log.and_then(|log| Some(log.commits.last()?.time)));
+        job.remarks.push("Any change to the branch that it pushes counts.".to_owned());
+        return vec![Output::new("path", ".")];
     }
     let paths: BTreeSet<&String> = target.paths.iter().collect();
     let exists =
@@ -85,11 +89,17 @@ fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &L
     let units = by_date(units, target).into_iter().filter(|unit| log.files.contains(&unit.example));
     let (habitual, rare): (Vec<Unit>, Vec<Unit>) =
         units.partition(|unit| unit.changes.len() >= HABIT);
-    let (mut units, rare) = (habitual, groups::streams(rare));
-    let is_settled = commits.len() >= ESTABLISHED
-        && (!units.is_empty() || rare.iter().any(|unit| unit.changes.len() >= HABIT));
+    let added: BTreeSet<&String> = commits.iter().flat_map(|commit| &commit.added).collect();
+    let (new, old): (Vec<Unit>, Vec<Unit>) =
+        rare.into_iter().partition(|unit| added.contains(&unit.example));
+    let (mut units, rare) = (habitual, [groups::streams(new), old].concat());
+    let has_habits = units.iter().chain(&rare).any(|unit| unit.changes.len() >= HABIT);
     for unit in rare {
-        match unit.changes.len() < HABIT && is_settled {
+        // A young file has changed in the last two commits, which is all that it could.
+        let is_young = commits
+            .get(..2)
+            .is_some_and(|last| last.iter().all(|commit| unit.changes.contains(&commit.time)));
+        match unit.changes.len() < HABIT && has_habits && !is_young {
             true => job.left_out.push((unit.pattern, "changed too seldom to judge by".into())),
             false => units.push(unit),
         }

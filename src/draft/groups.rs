@@ -106,6 +106,10 @@ fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>) -> Vec<Output> {
             None => loose.push(unit),
         }
     }
+    // Among this many rhythms, only the busiest is more than chance.
+    if rhythms.len() == RHYTHM_LIMIT && !loose.is_empty() {
+        loose.extend(rhythms.drain(1..).flatten());
+    }
     let mut outputs = Vec::new();
     for rhythm in rhythms {
         match every_one_of(&rhythm, files) {

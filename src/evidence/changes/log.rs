@@ -34,6 +34,8 @@ pub struct Commit {
     pub subject: String,
     /// The files that it added or changed.
     pub wrote: Vec<String>,
+    /// Those of them that were new.
+    pub added: Vec<String>,
 }
 
 impl Question for CommitLog {
@@ -67,12 +69,20 @@ fn read(checkout: &Checkout) -> Fact<Log> {
     let mut commits = Vec::new();
     while let Some((seconds, author)) = fields.next().and_then(|field| field.split_once(' ')) {
         let subject = fields.next().unwrap_or_default().to_owned();
-        let mut wrote = Vec::new();
+        let (mut wrote, mut added) = (Vec::new(), Vec::new());
         while let Some(facts) = fields.next_if(|field| field.starts_with(':')) {
-            wrote.extend(fields.next().filter(|_| !facts.ends_with('D')).map(local));
+            let path = fields.next().filter(|_| !facts.ends_with('D')).map(local);
+            added.extend(path.clone().filter(|_| facts.ends_with('A')));
+            wrote.extend(path);
         }
         let time = seconds.parse().ok().and_then(|seconds| Time::from_timestamp(seconds, 0));
-        commits.extend(time.map(|time| Commit { time, author: author.to_owned(), subject, wrote }));
+        commits.extend(time.map(|time| Commit {
+            time,
+            author: author.to_owned(),
+            subject,
+            wrote,
+            added,
+        }));
     }
     commits.sort_by_key(|commit| std::cmp::Reverse(commit.time));
 
