@@ -7,11 +7,11 @@ use crate::workflow::summarise;
 
 pub fn check(subject: &Subject) -> Vec<Check> {
     let entries = summarise::schedule(&subject.workflow.file).iter();
-    let valid = entries.filter(|entry| summarise::cron(entry).is_ok());
-    let found = valid.filter_map(|entry| {
+    let found = entries.filter_map(|entry| {
         let text = entry.get("cron").filled()?;
         let (minute, rest) = text.value.trim().split_once(char::is_whitespace)?;
         minute.parse::<u8>().ok().filter(|minute| *minute == 0)?;
+        summarise::cron(entry).ok()?;
         let (at, cron) = (text.place(), text.value.trim());
         let message =
             format!("{at} starts at minute 0, where GitHub delays and drops the most runs");

@@ -73,6 +73,7 @@ fn skip(
     }
     let guards: Vec<&Test> =
         without.tests.iter().filter(|test| turned(test, healthy, missing)).collect();
+    guards.first()?;
     let is_tested =
         |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
     let tested: Vec<Name> = missing.iter().filter(is_tested).cloned().collect();

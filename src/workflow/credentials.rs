@@ -35,13 +35,20 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
     }
     let tested: HashSet<&Name> =
         healthy.tests.iter().flat_map(|test| test.origins.credentials()).collect();
+    // A variable that is compared with some value is a switch, and off is a choice.
+    let undecided = healthy.tests.iter().filter(|test| test.truth == Truth::Maybe);
+    let compared = undecided.flat_map(|test| test.origins.credentials());
+    let switches: HashSet<&Name> =
+        compared.filter(|(kind, _)| *kind == CredentialKind::Variable).collect();
     let main = work::main(&work::pieces(healthy));
     let (mut credentials, mut skips, mut spare) = (Vec::new(), Vec::new(), Vec::new());
     let (mut supposed, count) = (0, by_name.len());
     for (name, mentions) in by_name.into_iter().take(MAX_CREDENTIALS) {
         let matters = tested.contains(name) || healthy.with_fallback.contains(name);
-        supposed += usize::from(matters);
-        let found = (matters && supposed <= affordable(healthy))
+        // Only a test can turn a missing credential into a skip or a failure.
+        let can_decide = tested.contains(name) && !switches.contains(name);
+        supposed += usize::from(can_decide);
+        let found = (can_decide && supposed <= affordable(healthy))
             .then(|| absence::suppose(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
             Some(Effect::Fails | Effect::Skips(_)) => is_read(healthy, name, environment),
@@ -148,11 +155,9 @@ fn is_read(trace: &Trace, name: &Name, environment: &Option<Environment>) -> boo
             (is_tested || step.received.has(&origin))
                 && !is_switched(&step.gate.origins, step.gate.truth)
         };
-        // A variable in an `if:` that is not decided is a switch, and off is a choice.
-        let is_switch = tests().any(|test| test.truth == Truth::Maybe);
+
         let in_job = tests().any(|test| *test.owner == *job.key);
-        !(is_switch && name.0 == CredentialKind::Variable)
-            && (in_job || job.steps.iter().any(in_step))
+        in_job || job.steps.iter().any(in_step)
     })
 }
 

@@ -185,9 +185,9 @@ pub fn of_call(call: &Call) -> Option<&'static Need> {
     if call.program() == "gh" && call.word(1) == "api" {
         return of_api_call(call);
     }
-    COMMANDS.iter().find(|need| {
+    let program = call.program();
+    COMMANDS.iter().filter(|need| need.name.starts_with(program)).find(|need| {
         let mut words = need.name.split(' ');
-        words.next() == Some(call.program())
-            && words.zip(1..).all(|(word, at)| call.word(at) == word)
+        words.next() == Some(program) && words.zip(1..).all(|(word, at)| call.word(at) == word)
     })
 }

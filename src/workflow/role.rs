@@ -51,7 +51,8 @@ const NOTICE_HOSTS: &[&str] =
     &["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."];
 
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // The search for a substring is far quicker, and rules out most words.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 pub fn has_word(name: &str, lists: &[&str]) -> bool {
@@ -69,6 +70,10 @@ pub fn is_product(word: &str) -> bool {
 }
 
 pub fn of_call(call: &Call) -> Role {
+    *call.role.get_or_init(|| by_program(call))
+}
+
+fn by_program(call: &Call) -> Role {
     let program = call.program();
     let arguments = call.words.iter().skip(1).map(|word| &*word.text);
     let mut verbs = arguments.filter(|word| !word.starts_with('-') || *word == "--version").take(2);

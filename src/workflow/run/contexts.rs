@@ -46,7 +46,8 @@ pub(super) struct Ended<'a> {
 
 impl Ended<'_> {
     fn output(&self, name: &str) -> Value {
-        let is_own = |script: &Text| script.value.to_lowercase().contains(&format!("{name}="));
+        let is_own =
+            |script: &Text| script.value.to_ascii_lowercase().contains(&format!("{name}="));
         let value = match self.outputs.get(name) {
             Some(value) => value.clone(),
             None if self.opaque && !self.script.is_some_and(is_own) => Value::unknown().into_text(),
@@ -115,7 +116,10 @@ impl Scope<'_> {
 
     /// A variable that the job's own scripts export is empty until they do.
     pub fn is_exported(&self, name: &str) -> bool {
-        self.exporters.iter().any(|script| script.value.contains(&format!("{name}=")))
+        let has = |script: &&Text| {
+            script.value.contains(name) && script.value.contains(&format!("{name}="))
+        };
+        self.exporters.iter().any(has)
     }
 }
 

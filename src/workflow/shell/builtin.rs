@@ -115,8 +115,16 @@ impl<'a> Shell<'a> {
                 self.set_status(Truth::Maybe);
             }
             "echo" | "printf" => {
-                let text = if &*name.text == "echo" { echo(arguments) } else { printf(arguments) };
-                self.print(&text);
+                let is_command = |word: &Value| word.text.starts_with("::set-output");
+                if !matches!(self.around.sink, Sink::Log | Sink::File(_))
+                    || arguments.iter().any(is_command)
+                {
+                    self.print(&if &*name.text == "echo" {
+                        echo(arguments)
+                    } else {
+                        printf(arguments)
+                    });
+                }
                 if let [option, variable, ..] = arguments
                     && &*option.text == "-v"
                 {
@@ -200,6 +208,9 @@ impl<'a> Shell<'a> {
             (_, Some(Sink::File(file))) => Some(file),
             _ => None,
         };
+        // Holding on to the variables makes the next assignment copy them all.
+        let is_gh = words.first().is_some_and(|name| &*name.text == "gh");
+        let env = if is_gh { &state.variables } else { &self.start.env }.clone();
         let call = Call {
             offset: self.offset,
             words,
@@ -210,8 +221,9 @@ impl<'a> Shell<'a> {
             writes,
             piped_to: None,
             directory: state.directory.clone(),
-            env: state.variables.clone(),
+            env,
             swallowed: false,
+            role: Default::default(),
         };
         self.outcome.calls.push(call.clone());
         Some(call)

@@ -25,7 +25,10 @@ impl<'a> Shell<'a> {
         for word in words {
             let mut open: Option<Value> = None;
             let add = |open: &mut Option<Value>, value: Value| {
-                *open = Some(open.take().map_or(value.clone(), |start| start.append(&value)));
+                *open = Some(match open.take() {
+                    Some(start) => start.append(&value),
+                    None => value,
+                });
             };
             for Piece { part, quoted } in word {
                 let value = self.part(part).into_text();

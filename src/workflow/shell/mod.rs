@@ -10,9 +10,11 @@ mod state;
 mod test;
 mod tree;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::role::Role;
 use super::syntax::Text;
 use super::value::{Origins, Truth, Value, Values};
 
@@ -106,10 +108,12 @@ pub struct Call {
     /// The program that its output goes to.
     pub piped_to: Option<String>,
     pub directory: Rc<str>,
-    /// The variables as it sees them.
+    /// For `gh`, the variables as it sees them; for others, the step's own.
     pub env: Rc<Values>,
     /// Set where it was tried: the step stays green, and tells nobody, when this fails.
     pub swallowed: bool,
+    /// Kept by `role::of_call`, which is asked many times.
+    pub role: OnceCell<Role>,
 }
 
 impl Call {

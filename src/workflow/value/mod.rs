@@ -99,7 +99,7 @@ impl Value {
     }
 
     pub fn known(&self) -> Option<&str> {
-        (!self.text.contains([ANY, SOME])).then_some(&self.text)
+        (self.text.is_ascii() || !self.text.contains([ANY, SOME])).then_some(&self.text)
     }
 
     /// Every text that it can be, each of which may have unknown parts.
@@ -141,8 +141,12 @@ impl Value {
     }
 
     pub fn append(&self, other: &Value) -> Value {
+        if self.text.is_empty() || other.text.is_empty() {
+            let (filled, empty) = if self.text.is_empty() { (other, self) } else { (self, other) };
+            return filled.clone().into_text().with(&empty.origins);
+        }
         let pairs = self.options().iter().flat_map(|a| other.options().iter().map(move |b| (a, b)));
-        let mut joined = Value::text(&format!("{}{}", self.text, other.text));
+        let mut joined = Value::text(&[&*self.text, &*other.text].concat());
         let count = self.options().len() * other.options().len();
         if (2..=MAX_OPTIONS).contains(&count) && self.text.len() + other.text.len() < 256 {
             joined.options = pairs.map(|(a, b)| format!("{a}{b}").into()).collect();
@@ -177,13 +181,14 @@ pub fn join_all(a: &Rc<Values>, b: &Rc<Values>) -> Rc<Values> {
     if Rc::ptr_eq(a, b) {
         return a.clone();
     }
-    let mut joined = Values::new();
+    let mut joined = a.clone();
     for (name, value) in a.iter().chain(b.iter().filter(|(name, _)| !a.contains_key(*name))) {
         let value = match (a.get(name), b.get(name)) {
+            (Some(one), Some(other)) if one == other => continue,
             (Some(one), Some(other)) => one.join(other),
             _ => value.join(&Value::empty()),
         };
-        joined.insert(name.clone(), value);
+        Rc::make_mut(&mut joined).insert(name.clone(), value);
     }
-    Rc::new(joined)
+    joined
 }

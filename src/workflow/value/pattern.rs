@@ -30,7 +30,7 @@ pub fn same(a: &str, b: &str) -> Truth {
 
 /// Whether `text` is one of the texts that `pattern` stands for.
 pub fn fits(pattern: &str, text: &str) -> bool {
-    let pattern = pattern.replace(SOME, &format!("{ONE}{ANY}"));
+    let pattern = pattern.replace(SOME, &String::from_iter([ONE, ANY]));
     let (mut wanted, mut left) = (pattern.chars(), text.chars());
     let mut last_gap = None;
     loop {
