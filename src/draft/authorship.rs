@@ -1,7 +1,7 @@
 //! Which workflow made which commit: by its message, else by how it follows the ticks.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
@@ -95,7 +95,10 @@ fn by_ticks<'a>(
 ) {
     let mut alike: BTreeMap<(&str, Vec<String>), Series<'a>> = BTreeMap::new();
     for commit in commits {
-        alike.entry((&commit.author, gist(&commit.subject))).or_default().push(commit);
+        if is_bot(&commit.author) || !is_from_pull_request(commit) {
+            let opening = gist(&commit.subject).into_iter().take(3).collect();
+            alike.entry((&commit.author, opening)).or_default().push(commit);
+        }
     }
     for ((author, _), series) in alike {
         if OTHER_SERVICES.iter().any(|service| author.to_lowercase().contains(service)) {
@@ -120,12 +123,39 @@ fn by_ticks<'a>(
     }
 }
 
-/// The first words of a subject that are neither numbers nor dates.
+/// The words of a subject that are neither numbers nor dates.
 fn gist(subject: &str) -> Vec<String> {
     let is_fixed = |word: &String| {
         !word.contains(char::is_numeric) && !CALENDAR_WORDS.split(' ').any(|known| known == word)
     };
-    names::words(subject).into_iter().filter(is_fixed).take(3).collect()
+    names::words(subject).into_iter().filter(is_fixed).collect()
+}
+
+/// Whether most of the newest commits share one of the traits that `of` gives.
+fn mostly_share<T: Ord>(series: &[&Commit], of: impl Fn(&Commit) -> BTreeSet<T>) -> bool {
+    let mut counts: BTreeMap<T, usize> = BTreeMap::new();
+    for found in series.iter().take(SAMPLE).flat_map(|commit| of(commit)) {
+        *counts.entry(found).or_default() += 1;
+    }
+    counts.values().any(|count| count * 10 >= series.len().min(SAMPLE) * 7)
+}
+
+/// A job says the same or writes the same each time. A person who commits often does neither.
+fn is_repetitive(series: &[&Commit], is_bot: bool, sign: Sign) -> bool {
+    let files = |commit: &Commit| {
+        commit.wrote.iter().map(|file| file.replace(char::is_numeric, "")).collect()
+    };
+    let says_the_same = mostly_share(series, |commit| BTreeSet::from([gist(&commit.subject)]));
+    match (sign, is_bot) {
+        (Sign::Nothing, false) => says_the_same && mostly_share(series, files),
+        (Sign::Nothing, true) | (_, false) => says_the_same || mostly_share(series, files),
+        (_, true) => true,
+    }
+}
+
+/// GitHub ends the subject of a squashed pull request with its number.
+fn is_from_pull_request(commit: &Commit) -> bool {
+    commit.subject.ends_with(')') && commit.subject.contains(" (#")
 }
 
 fn is_bot(author: &str) -> bool {
@@ -146,6 +176,9 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
     let Some(cadence) = target.cadence.as_ref().filter(|_| own.len() >= least) else {
         return false;
     };
+    if !is_repetitive(&own, is_bot, target.sign) {
+        return false;
+    }
     let period = cadence.period();
     let gaps = own.iter().zip(own.iter().skip(1)).map(|(later, earlier)| later.time - earlier.time);
     let Some(gap) = median(gaps.take(SAMPLE).collect()) else { return false };
@@ -160,9 +193,12 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
     // With no step to go by, it takes a commit on most ticks, while the workflow existed.
     let is_edit =
         |commit: &&Commit| commit.wrote.iter().any(|file| file.ends_with(&target.workflow.path));
-    let added = log.commits.iter().rfind(is_edit).map(|commit| commit.time);
-    let overlaps = own.first().map(|commit| commit.time) >= added;
-    follows && overlaps && own.len() >= 5 && gap >= period / 2 && gap <= period * 3
+    let added = || log.commits.iter().rfind(is_edit).map(|commit| commit.time);
+    let least = if period < SHORT_PERIOD { 24 } else { 5 };
+    follows
+        && own.len() >= least
+        && (period / 2..=period * 3).contains(&gap)
+        && own.first().map(|commit| commit.time) >= added()
 }
 
 /// The time from the tick before each commit.
@@ -199,8 +235,15 @@ fn likeliest(rivals: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
     });
     let mut scores: Vec<_> = scores.collect();
     scores.sort();
+    let is_unseen = rivals.iter().all(|(_, target)| target.sign == Sign::Nothing);
     match scores.as_slice() {
         [(best, _), (next, _), ..] if best == next => None,
+        // Where no step shows a commit, a tick a few minutes nearer proves nothing.
+        [((mentions, named, delay), _), (next, _), ..]
+            if is_unseen && (*mentions, *named, delay.saturating_mul(3) / 2) > *next =>
+        {
+            None
+        }
         scores => scores.first().map(|(_, index)| *index),
     }
 }

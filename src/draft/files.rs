@@ -14,6 +14,8 @@ use crate::text::words;
 
 /// Fewer changes than this show no habit.
 pub const HABIT: usize = 3;
+/// A folder with this many authors is not one job's.
+const CROWD: usize = 5;
 /// A file that the job has passed over for this long was given up on purpose.
 const RETIRED_AFTER: TimeDelta = TimeDelta::days(180);
 
@@ -57,19 +59,37 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
         job.remarks.push("Any change to the branch that it pushes counts.".to_owned());
         return vec![Output::new("path", ".")];
     }
-    let paths: BTreeSet<&String> = target.paths.iter().collect();
+    let is_inside_another =
+        |path: &&String| target.paths.iter().any(|folder| path.starts_with(&format!("{folder}/")));
+    let paths: BTreeSet<&String> =
+        target.paths.iter().filter(|path| !is_inside_another(path)).collect();
     let exists =
         |path: &&String| log.is_some_and(|log| log.files.iter().any(|file| covers(path, file)));
     let (mut present, absent): (Vec<&String>, Vec<&String>) = paths.into_iter().partition(exists);
     match present.is_empty() {
-        true => present = absent,
+        // A path that starts with what only the run knows may be anywhere.
+        true => present = absent.into_iter().filter(|path| !path.starts_with("*/")).collect(),
         false => job.left_out.extend(
             absent.into_iter().map(|path| (path.clone(), "staged, but never committed".into())),
         ),
     }
+    // Their edits would keep a folder fresh long after the job had died.
+    present.retain(|path| {
+        let is_shared = log.is_some_and(|log| is_shared_folder(path, log));
+        job.left_out.extend(is_shared.then(|| ((*path).clone(), "many others change it".into())));
+        !is_shared
+    });
     let remark = "Named by its steps, with too few commits of its own to learn a tolerance from.";
-    job.remarks.push(remark.to_owned());
+    job.remarks.extend((!present.is_empty()).then(|| remark.to_owned()));
     present.into_iter().map(|path| Output::new("path", path)).collect()
+}
+
+fn is_shared_folder(path: &str, log: &Log) -> bool {
+    let is_inside =
+        |commit: &&Commit| commit.wrote.iter().any(|file| file != path && covers(path, file));
+    let authors: BTreeSet<&String> =
+        log.commits.iter().filter(is_inside).map(|commit| &commit.author).collect();
+    authors.len() >= CROWD
 }
 
 fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &Log) -> Vec<Output> {

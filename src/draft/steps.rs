@@ -195,7 +195,8 @@ fn is_lasting_result(workflow: &Workflow, job: &Job, name: &str) -> bool {
     let lasts = |step: &Step| {
         let days = input(step, "retention-days").map_or(Some(90), |days| days.parse::<u16>().ok());
         let always = step.condition.as_ref().is_none_or(|test| test.value.contains("always()"));
-        always && days.is_some_and(|days| TimeDelta::days(days.into()) >= needed)
+        let may_be_absent = input(step, "if-no-files-found").is_some_and(|then| then == "ignore");
+        always && !may_be_absent && days.is_some_and(|days| TimeDelta::days(days.into()) >= needed)
     };
     !names::words(name).iter().any(|word| BY_PRODUCTS.contains(&word.as_str()))
         && using(workflow, "actions/download-artifact").next().is_none()

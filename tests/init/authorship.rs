@@ -65,3 +65,23 @@ fn commits_under_an_earlier_message_still_count() {
     }
     assert_eq!(drafted(&past.job([0], &["a.csv"]).repo(), "scrape"), ["a.csv tolerance=10d"]);
 }
+
+#[test]
+fn a_busy_person_is_not_taken_for_a_frequent_job() {
+    let mut past = Past::with(&[("poll.yml", &scheduled("*/15 * * * *", "./poll"))]);
+    for (step, word) in (0..40).zip(["parser", "cache", "login", "docs"].iter().cycle()) {
+        let at = tick(1) + TimeDelta::minutes(20 * step);
+        past.by("Ada", &format!("fix a bug in the {word}"), at, &["app.py"]);
+    }
+    assert!(drafted(&past.repo(), "poll").is_empty());
+}
+
+#[test]
+fn a_staged_folder_that_many_people_change_is_no_evidence() {
+    let script = "./sync && git add src && git commit -m 'Sync types' && git push";
+    let mut past = Past::with(&[("sync.yml", &scheduled(DAILY, script))]);
+    for (day, person) in (0..).zip(["Ada", "Bo", "Cy", "Di", "Ed"]) {
+        past.by(person, "Work", tick(day), &["src/app.py"]);
+    }
+    assert!(drafted(&past.repo(), "sync").is_empty());
+}

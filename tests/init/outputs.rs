@@ -95,3 +95,11 @@ fn a_shallow_clone_says_what_it_lacks_and_online_fetches_it() {
     assert_eq!(outputs_in(&online.never_says("shallow").stdout, "scrape"), ["a.csv tolerance=10d"]);
     assert_eq!(clone.git(&["rev-list", "--count", "HEAD"]), "1");
 }
+
+#[test]
+fn check_infers_the_same_manifest_and_writes_nothing() {
+    let repo = Past::daily().job((0..20).map(|week| week * 7 + 5), &["a.csv"]).repo();
+    let checked = freshdog(&repo, "check --infer --only outputs").json();
+    checked.exits(0).check("output-age", "a.csv").says("tolerance 10 days");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}

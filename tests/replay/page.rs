@@ -80,3 +80,36 @@ fn names_stay_text() {
         page.never_says("<img").says("&lt;img src=x onerror=alert(1)&gt;&quot;");
     }
 }
+
+#[test]
+fn a_check_draws_green_runs_above_an_output_that_stopped() {
+    let (repo, github) = idle_job();
+    let clone = repo.shallow_clone();
+    let page = freshdog(&clone, "check --format html").github(&github).run();
+    assert_eq!(marks(page.exits(1).says("19 green, 1 not")), [19, 1, 10, 1]);
+}
+
+#[test]
+fn what_is_not_known_is_said_and_not_drawn() {
+    let (repo, github) = idle_job();
+    let clone = repo.shallow_clone();
+    let page = freshdog(&clone, "check --format html").run();
+    page.says("not known: this run is offline").says("only its last change is known");
+    assert_eq!(marks(&page), [0, 0, 0, 1]);
+
+    github.repo().deny("actions");
+    let page = freshdog(&repo, "check --format html").github(&github).run();
+    assert_eq!(marks(page.says("not known: ")), [0, 0, 10, 1]);
+}
+
+#[test]
+fn a_url_shows_its_last_change_alone() {
+    let (folder, web) = (Repo::plain_folder(), Web::new());
+    let url = web.serve("/feed", Reply::ok("2026-08-01"));
+    crate::watch(&folder, &format!("url = '{url}?key=s3cret', timestamp_regex = '.+'"));
+    let page = freshdog(&folder, "check --format html").online().run();
+    assert_eq!(
+        marks(page.exits(1).says("only its last change is known").never_says("s3cret")),
+        [0, 0, 1, 1]
+    );
+}

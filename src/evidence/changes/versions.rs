@@ -15,6 +15,9 @@ use crate::schedule::Time;
 /// After this many versions in a row that cannot be read, older ones are not tried.
 const UNREADABLE_LIMIT: usize = 20;
 
+/// The most versions that are kept of one output, shared among its tracks.
+const VERSION_LIMIT: usize = 500_000;
+
 /// The versions of an output, back to the last change before `since`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Versions {
@@ -86,6 +89,7 @@ struct Follower<'a> {
     /// Changes in a row from before `since`. One alone may be a skewed clock.
     early: usize,
     unreadable: usize,
+    room: usize,
 }
 
 fn read(checkout: &Checkout, questions: &[Versions], budget: &Budget) -> Fact<Vec<History>> {
@@ -103,7 +107,8 @@ fn read(checkout: &Checkout, questions: &[Versions], budget: &Budget) -> Fact<Ve
         by_pattern.extend(members.is_empty().then_some((first, output.as_ref())));
         followers.extend((0..members.len().max(1)).map(|_| {
             let track = Track::default();
-            Follower { place, output, since: *since, track, early: 0, unreadable: 0 }
+            let room = (VERSION_LIMIT / members.len().max(1)).max(10);
+            Follower { place, output, since: *since, track, early: 0, unreadable: 0, room }
         }));
         for (target, member) in (first..).zip(members) {
             by_path.entry(member.path).or_default().push(target);
@@ -177,6 +182,10 @@ impl Follower<'_> {
         self.unreadable = if unread.is_some() { self.unreadable + 1 } else { 0 };
         if let Some(why) = unread.filter(|_| self.unreadable > UNREADABLE_LIMIT) {
             return Err(why.clone());
+        }
+        if self.track.versions.len() == self.room {
+            let why = format!("its files have over {VERSION_LIMIT} versions");
+            return Err(Unknown::because(why).fix("replay less of it, with --since"));
         }
         self.track.versions.push(Version { time, is_change, members });
         let is_early = self.since.is_some_and(|since| time < since);

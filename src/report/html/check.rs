@@ -62,7 +62,7 @@ fn row(check: &Check, with_repo: bool) -> Markup {
         li {
             span.label.(status.word()) { (check.label()) }
             div {
-                (sentence(&check.sentence(with_repo))) " " span.rule { (check.rule.id()) }
+                (sentence(&check.sentence(with_repo))) " " span.rule { "(" (check.rule.id()) ")" }
                 (link("evidence", check.link.as_deref()))
                 (fix(check.fix.as_deref()))
             }
