@@ -34,6 +34,7 @@ pub fn title(topic: &Topic, manifest: &str) -> String {
         Topic::Job(name) => format!("{} is failing", terminal(name).replace('@', "@\u{2060}")),
         Topic::Shared => "the watchdog needs attention".to_owned(),
         Topic::Test => "test alarm".to_owned(),
+        Topic::Fleet => "scheduled jobs need attention".to_owned(),
     };
     let place = if manifest == "watchdog.toml" {
         String::new()
@@ -77,13 +78,16 @@ pub fn of_overflow(jobs: &[String]) -> String {
 }
 
 pub fn issue(topic: &Topic, manifest: &str, told: &Told, text: &str) -> String {
+    let place = match topic {
+        Topic::Fleet => "its repository's manifest".to_owned(),
+        _ => crate::text::escape::code(manifest),
+    };
     let footer = match topic {
         Topic::Test => String::new(),
         _ => format!(
             "\nThis began on {}. freshdog keeps this text current, and closes the issue once it has \
-             verified that all is well. To accept a finding for a while, add a `[[waive]]` to {}.\n",
+             verified that all is well. To accept a finding for a while, add a `[[waive]]` to {place}.\n",
             words::minute(told.began),
-            crate::text::escape::code(manifest),
         ),
     };
     format!(

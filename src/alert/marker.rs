@@ -22,6 +22,8 @@ pub enum Topic {
     /// What is only unverifiable, and the watchdog's own troubles.
     Shared,
     Test,
+    /// All that is wrong in many repositories.
+    Fleet,
 }
 
 impl Topic {
@@ -30,6 +32,7 @@ impl Topic {
             Topic::Job(name) => format!("job={}", encode(name)),
             Topic::Shared => "shared".to_owned(),
             Topic::Test => "test".to_owned(),
+            Topic::Fleet => "fleet".to_owned(),
         };
         format!("<!-- freshdog v1 manifest={} {topic} -->", encode(manifest))
     }
@@ -42,6 +45,7 @@ impl Topic {
             _ if decode(path) != manifest => None,
             "shared" => Some(Topic::Shared),
             "test" => Some(Topic::Test),
+            "fleet" => Some(Topic::Fleet),
             _ => topic.strip_prefix("job=").map(|name| Topic::Job(decode(name))),
         }
     }

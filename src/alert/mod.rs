@@ -3,6 +3,7 @@
 mod alarm;
 mod body;
 mod deliver;
+mod fleet;
 pub mod heartbeat;
 mod marker;
 mod plan;

@@ -1,11 +1,206 @@
 //! `freshdog fleet`.
 
-use super::Failure;
-use super::shared::Context;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::connect::Network;
+use super::issues::{self, Issues};
+use super::shared::{Context, variable};
+use super::{Failure, output, progress};
+use crate::alert::{self, Alarms, Delivery, Reach};
+use crate::evidence::{Fact, Unknown};
+use crate::fleet::{self, Connections, FleetReport, Inquiry, Scope, Shard, Target};
+use crate::github::Client;
+use crate::github::graphql::{Batcher, Graph};
+use crate::judge::Part;
+use crate::net::Budget;
+use crate::report::{self, Format};
+
+const USUAL_PARTS: [Part; 3] = [Part::Outputs, Part::Workflows, Part::Runs];
+/// GitHub allows 900 REST reads a minute. This makes 857, which leaves some for the issue.
+const PACE: Duration = Duration::from_millis(70);
 
 #[derive(Debug, clap::Args)]
-pub struct Flags {}
+#[command(after_help = "\
+Examples:
+  freshdog fleet acme                               Every repository of an owner
+  freshdog fleet acme/site acme/data                Two repositories
+  freshdog fleet acme --shard 1/4 --report 1.json   A quarter of them
+  freshdog fleet acme --merge 1.json 2.json 3.json 4.json")]
+pub struct Flags {
+    /// An organisation, a person or one repository
+    #[arg(value_name = "OWNER[/REPO]", value_parser = Target::parse, required_unless_present = "merge")]
+    targets: Vec<Target>,
 
-pub async fn run(_flags: Flags, _context: &Context) -> Result<u8, Failure> {
-    Err(Failure::usage("`fleet` is not in this build", "use `freshdog check`"))
+    /// Ask only these questions [default: outputs,workflows,runs]
+    #[arg(long, value_enum, value_name = "PARTS", value_delimiter = ',', ignore_case = true)]
+    only: Vec<Part>,
+
+    /// Take only the I-th of N parts, chosen by name
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
+    shard: Option<Shard>,
+
+    /// Make one report, and one issue, of these JSON reports or folders of them
+    #[arg(long, value_name = "REPORT", num_args = 1..)]
+    #[arg(conflicts_with_all = ["only", "shard", "archived", "forks", "allow_urls"])]
+    merge: Vec<PathBuf>,
+
+    /// Take archived repositories too
+    #[arg(long)]
+    archived: bool,
+
+    /// Take forks too
+    #[arg(long)]
+    forks: bool,
+
+    /// Fetch the `url` outputs that other repositories' manifests name
+    #[arg(long)]
+    allow_urls: bool,
+
+    /// Fail on warnings, and do not accept "it worked last run"
+    #[arg(long)]
+    strict: bool,
+
+    /// Whether to keep a summary issue in the repository that this runs from
+    #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
+    issues: Issues,
+}
+
+pub async fn run(flags: Flags, context: &Context) -> Result<u8, Failure> {
+    let network = Network::open(context).await?;
+    let is_whole = flags.shard.is_none_or(|shard| shard == Shard::WHOLE);
+    let tells = is_whole && flags.issues.may_be_on(context);
+    let mut fleet = if flags.merge.is_empty() {
+        let budget = if tells { network.budget.for_reads() } else { network.budget.clone() };
+        sweep(&flags, context, &network, budget).await?
+    } else {
+        let paths = flags.merge.iter().map(|path| context.flags.directory.join(path));
+        let paths: Vec<PathBuf> =
+            paths.map(|path| path.strip_prefix(".").unwrap_or(&path).to_owned()).collect();
+        fleet::merge(&paths, flags.targets.iter().cloned().collect(), context.now, flags.strict)
+    };
+    if tells {
+        tell(flags.issues, context, &network, &mut fleet).await?;
+    } else if matches!(flags.issues, Issues::On | Issues::DryRun) {
+        output::complain("note: a shard writes no issue; `freshdog fleet --merge` does");
+    }
+    let exit_code = fleet.report.verdict.exit_code();
+    if is_whole {
+        issues::beat(context, exit_code, &mut fleet.report).await?;
+    }
+    emit(context, &fleet)?;
+    Ok(exit_code)
+}
+
+async fn sweep(
+    flags: &Flags,
+    context: &Context,
+    network: &Network,
+    budget: Budget,
+) -> Result<FleetReport, Failure> {
+    let inquiry = Inquiry {
+        now: context.now,
+        manifest: context.manifest_name(),
+        parts: if flags.only.is_empty() { USUAL_PARTS.to_vec() } else { flags.only.clone() },
+        strict: flags.strict,
+        fetches_urls: flags.allow_urls,
+        with_archived: flags.archived,
+        with_forks: flags.forks,
+    };
+    // Such a path is in no repository, and every one would pass for having no manifest.
+    if context.flags.manifest.has_root() || inquiry.manifest.split('/').any(|part| part == "..") {
+        let help = "give its path from each repository's root, such as .github/watchdog.toml";
+        return Err(Failure::usage("--manifest lies outside the repositories", help));
+    }
+    let scope = Scope {
+        targets: flags.targets.iter().cloned().collect(),
+        shard: flags.shard,
+        narrowed: !USUAL_PARTS.iter().all(|part| inquiry.parts.contains(part)),
+        ..Scope::default()
+    };
+    let start_progress = |length| progress::start(context, "repositories", Some(length));
+    Ok(match connect(network, budget)? {
+        Ok(connections) => fleet::sweep(&connections, &inquiry, scope, start_progress).await,
+        Err(why) => fleet::unswept(&inquiry, scope, &why),
+    })
+}
+
+fn connect(network: &Network, budget: Budget) -> Result<Fact<Connections>, Failure> {
+    let (client, settings) = match (&network.client, &network.settings_client) {
+        (Err(why), _) | (_, Err(why)) => return Ok(Err(why.clone())),
+        (Ok(client), Ok(settings)) => {
+            (client.with_budget(budget.clone()), settings.with_budget(budget))
+        }
+    };
+    if !client.has_token() {
+        let why = Unknown::because("there is no token, and GitHub's GraphQL API needs one");
+        return Ok(Err(
+            why.fix("set GITHUB_TOKEN to a personal or App token, or run `gh auth login`")
+        ));
+    }
+    let paced = |client: &Client| client.at(client.base().clone(), PACE);
+    let rest = paced(&client);
+    let has_own_token = variable("FRESHDOG_SETTINGS_TOKEN").is_some();
+    Ok(Ok(Connections {
+        settings: if has_own_token { paced(&settings) } else { rest.clone() },
+        rest,
+        batcher: Rc::new(Batcher::new(Graph::new(&client, graphql_url(client.base())?))),
+        web: network.web.clone(),
+    }))
+}
+
+/// A runner sets `GITHUB_GRAPHQL_URL` for its own server, which another server's token must not reach.
+fn graphql_url(base: &Url) -> Result<Url, Failure> {
+    let Some(given) = variable("GITHUB_GRAPHQL_URL") else { return Ok(Graph::url_beside(base)) };
+    let is_beside = |url: &Url| {
+        url.scheme() == base.scheme() && url.host() == base.host() && url.username().is_empty()
+    };
+    Url::parse(&given).ok().filter(is_beside).ok_or_else(|| {
+        let help = format!("unset it, or set it to {}", Graph::url_beside(base));
+        Failure::usage("GITHUB_GRAPHQL_URL is not on the host of GITHUB_API_URL", help)
+    })
+}
+
+async fn tell(
+    mode: Issues,
+    context: &Context,
+    network: &Network,
+    fleet: &mut FleetReport,
+) -> Result<(), Failure> {
+    let (home, _) = network.local_sources(context, &network.budget)?;
+    let narrowing = if fleet.scope.narrowed { Reach::CreateOnly } else { Reach::Everything };
+    let Some(reach) = mode.reach(context, &home, narrowing).await else { return Ok(()) };
+    let is_private = match home.api() {
+        Ok(api) => api.repository().await.is_ok_and(|repository| repository.private == Some(true)),
+        Err(_) => false,
+    };
+    let settings = context.read_manifest().unwrap_or_default().alert;
+    let may_name = |repo: &str| is_private || fleet.scope.public.contains(repo);
+    let alarms = Alarms::of_fleet(&fleet.report, &settings.assignees, reach, may_name);
+    let delivery = Delivery {
+        api: home.api,
+        manifest: &fleet.id(),
+        settings: &settings,
+        is_dry_run: mode == Issues::DryRun,
+    };
+    alert::deliver(&delivery, alarms, async |_| false, &mut fleet.report).await;
+    fleet.report.checks.extend(issues::expiring_tokens(context, network));
+    fleet.report.settle();
+    Ok(())
+}
+
+/// Like `output::emit`, but the JSON has the `fleet` field that `--merge` needs.
+fn emit(context: &Context, fleet: &FleetReport) -> Result<(), Failure> {
+    output::print(&match context.flags.format {
+        Format::Json => report::json(fleet),
+        format => report::render(&fleet.report, format, context.detail()),
+    })?;
+    output::write_files(context, &fleet.report)?;
+    match &context.flags.report {
+        Some(path) => std::fs::write(path, report::json(fleet)).map_err(output::unwritable(path)),
+        None => Ok(()),
+    }
 }

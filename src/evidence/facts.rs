@@ -49,6 +49,13 @@ impl Facts {
         })
     }
 
+    /// Takes an answer that was read ahead.
+    pub fn learn<Q: Question>(&self, question: Q, answer: Fact<Q::Answer>) {
+        if let Some(shelf) = self.shelf::<Q>() {
+            shelf.answers.borrow_mut().insert(question, answer.map(Rc::new));
+        }
+    }
+
     /// Calls `judge` and reads what it asked for, until it has all it needs.
     pub async fn settle<T>(
         &self,

@@ -26,6 +26,7 @@ pub struct RegisteredWorkflows;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Registered {
+    pub node_id: Option<String>,
     pub path: String,
     pub state: String,
     pub created_at: Option<Time>,

@@ -9,6 +9,8 @@ use crate::schedule::Time;
 
 /// GitHub ends a filtered list at 1,000 runs.
 const PAGE_LIMIT: usize = 10;
+/// How many runs are the latest.
+pub const LATEST: usize = 30;
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Run {
@@ -61,10 +63,15 @@ impl Question for Runs {
     type Answer = RunList;
 
     async fn read(&self, sources: &Sources) -> Fact<RunList> {
+        if let (Selection::Latest, Some(batch)) = (self.selection, &sources.batch)
+            && let Some(latest) = batch.latest_runs(&self.workflow).await
+        {
+            return Ok(latest);
+        }
         let route = Route::new("actions/workflows").segment(&self.workflow).path("runs");
         let route = route.with("exclude_pull_requests", true);
         let (route, back_to) = match self.selection {
-            Selection::Latest => (route.with("per_page", 30), None),
+            Selection::Latest => (route.with("per_page", LATEST), None),
             Selection::AllSince(time) => (route.with("per_page", 100), Some(time)),
             Selection::ScheduledSince(time) => {
                 (route.with("per_page", 100).with("event", "schedule"), Some(time))
@@ -110,6 +117,11 @@ impl Question for JobsOf {
     type Answer = Vec<RunJob>;
 
     async fn read(&self, sources: &Sources) -> Fact<Vec<RunJob>> {
+        if let Some(batch) = &sources.batch
+            && let Some(jobs) = batch.jobs_of(self.0).await
+        {
+            return Ok(jobs);
+        }
         let route = Route::new("actions/runs").segment(self.0).path("jobs").with("per_page", 100);
         sources
             .api()?

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
+use super::batch::Batch;
 use super::git::{Checkout, Remote};
 use super::{Fact, Unknown};
 use crate::github::RepoApi;
@@ -18,6 +19,8 @@ pub struct Sources {
     /// `None` where the repository is known only through the API.
     pub local: Option<Local>,
     pub api: Fact<RepoApi>,
+    /// Asked before `api`, where many repositories are read at once.
+    pub batch: Option<Batch>,
     /// For secret names and settings only.
     pub settings_api: Fact<RepoApi>,
     pub web: Fact<Web>,
@@ -46,6 +49,7 @@ impl Sources {
         Sources {
             budget,
             local: None,
+            batch: None,
             api,
             settings_api,
             web,

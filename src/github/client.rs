@@ -84,21 +84,49 @@ struct Shared {
     web: Web,
     octocrab: OnceCell<Result<Octocrab, Fault>>,
     slots: Semaphore,
-    token_expiry: Cell<Option<Time>>,
+    /// The least time between two calls, and the point in the run that the next one may have.
+    pace: Duration,
+    next_turn: Cell<Duration>,
+    token_expiry: Rc<Cell<Option<Time>>>,
 }
 
 impl Client {
     pub fn new(base: Url, token: Option<Token>, web: Web, budget: Budget) -> Client {
-        let slots = Semaphore::new(CONCURRENT_CALLS);
         let shared = Shared {
             base,
             token,
             web,
             octocrab: OnceCell::new(),
-            slots,
-            token_expiry: Cell::default(),
+            slots: Semaphore::new(CONCURRENT_CALLS),
+            pace: Duration::ZERO,
+            next_turn: Cell::default(),
+            token_expiry: Rc::default(),
         };
         Client { shared: Rc::new(shared), budget, resting_until: Rc::default() }
+    }
+
+    /// The same token at `base`, under limits of its own, with at least `pace` between calls.
+    pub fn at(&self, base: Url, pace: Duration) -> Client {
+        let shared = Shared {
+            base,
+            token: self.shared.token.clone(),
+            web: self.shared.web.clone(),
+            octocrab: OnceCell::new(),
+            slots: Semaphore::new(CONCURRENT_CALLS),
+            pace,
+            next_turn: Cell::default(),
+            token_expiry: self.shared.token_expiry.clone(),
+        };
+        Client {
+            shared: Rc::new(shared),
+            budget: self.budget.clone(),
+            resting_until: Rc::default(),
+        }
+    }
+
+    /// Whether a call is under way, or waits for its turn.
+    pub fn is_busy(&self) -> bool {
+        self.shared.slots.available_permits() < CONCURRENT_CALLS
     }
 
     /// The same connection with other time to spend, and no memory of a spent rate limit.
@@ -165,6 +193,7 @@ impl Client {
             if !rest.is_zero() && !self.budget.wait(rest).await {
                 return Err(Fault::RateLimited);
             }
+            self.await_turn().await?;
             let outcome = self.send_once(call, url).await;
             let reply = outcome.as_ref().ok();
             match &outcome {
@@ -183,6 +212,17 @@ impl Client {
             if !retries.again(&outcome).await {
                 return if limit.is_some() { Err(Fault::RateLimited) } else { outcome };
             }
+        }
+    }
+
+    async fn await_turn(&self) -> Result<(), Fault> {
+        let now = self.budget.elapsed();
+        let turn = self.shared.next_turn.get().max(now);
+        self.shared.next_turn.set(turn + self.shared.pace);
+        if turn == now || self.budget.wait(turn - now).await {
+            Ok(())
+        } else {
+            Err(Fault::Deadline)
         }
     }
 

@@ -32,6 +32,15 @@ impl RepoName {
         &self.0
     }
 
+    pub fn owner(&self) -> &str {
+        self.0.split_once('/').map_or("", |(owner, _)| owner)
+    }
+
+    /// Without its owner.
+    pub fn short(&self) -> &str {
+        self.0.split_once('/').map_or("", |(_, name)| name)
+    }
+
     pub fn is(&self, other: &str) -> bool {
         self.0.eq_ignore_ascii_case(other)
     }

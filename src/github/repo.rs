@@ -1,6 +1,6 @@
 //! The REST endpoints below one repository: routes, paging and remembered reads.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use url::Url;
 
 use super::replies::Repository;
 use super::{ApiError, Call, Client, RepoName};
-use crate::net::{Budget, Reply};
+use crate::net::{Budget, Fault, Reply};
 
 /// A path below `/repos/OWNER/NAME` and its query. Every part is escaped when it becomes a URL.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -61,6 +61,8 @@ pub struct RepoApi {
     name: RepoName,
     repository: Rc<OnceCell<Result<Repository, ApiError>>>,
     remembered: Rc<RefCell<HashMap<Route, Remembered>>>,
+    /// How many more reads it may make.
+    allowance: Rc<Cell<usize>>,
 }
 
 impl RepoApi {
@@ -71,7 +73,28 @@ impl RepoApi {
             name,
             repository: Rc::default(),
             remembered: Rc::default(),
+            allowance: Rc::new(Cell::new(usize::MAX)),
         }
+    }
+
+    /// One of many: it has been looked up already, and may make only `allowance` reads.
+    pub fn among_many(
+        client: Client,
+        name: RepoName,
+        known: Repository,
+        allowance: usize,
+    ) -> RepoApi {
+        RepoApi {
+            repository: Rc::new(OnceCell::new_with(Some(Ok(known)))),
+            allowance: Rc::new(Cell::new(allowance)),
+            ..RepoApi::new(client, name)
+        }
+    }
+
+    async fn read(&self, call: &Call) -> Result<Reply, ApiError> {
+        let spent = || Fault::Unusable("this repository has had its share of requests".to_owned());
+        self.allowance.set(self.allowance.get().checked_sub(1).ok_or_else(spent)?);
+        self.client.send(call).await
     }
 
     /// The same repository through another token, which then reads only what it is asked for.
@@ -122,7 +145,7 @@ impl RepoApi {
     /// Asks once a run, however many callers want the answer.
     pub async fn get<T: DeserializeOwned>(&self, route: Route) -> Result<T, ApiError> {
         let cell = self.remembered.borrow_mut().entry(route.clone()).or_default().clone();
-        let read = async || self.client.send(&Call::get(self.url(&route).await)).await.map(Rc::new);
+        let read = async || self.read(&Call::get(self.url(&route).await)).await.map(Rc::new);
         parse(cell.get_or_init(read).await.as_ref().map_err(ApiError::clone)?)
     }
 
@@ -139,7 +162,7 @@ impl RepoApi {
         let mut next = Some(self.url(&route).await);
         for _ in 0..page_limit {
             let Some(url) = next.take() else { break };
-            let reply = self.client.send(&Call::get(url.clone())).await?;
+            let reply = self.read(&Call::get(url.clone())).await?;
             let mut page: Value = parse(&reply)?;
             if let Some(field) = field {
                 page = page.get_mut(field).map(Value::take).unwrap_or_default();
@@ -173,7 +196,7 @@ impl RepoApi {
         accept: &'static str,
         limit: usize,
     ) -> Result<Reply, ApiError> {
-        self.client.send(&Call { accept, limit, ..Call::get(self.url(&route).await) }).await
+        self.read(&Call { accept, limit, ..Call::get(self.url(&route).await) }).await
     }
 
     pub async fn write<T: DeserializeOwned>(

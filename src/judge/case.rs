@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use crate::audit::WorkflowSet;
 use crate::evidence::Fact;
 use crate::evidence::presence::Presence;
-use crate::manifest::{Job, Manifest};
+use crate::manifest::{Job, Manifest, Output};
 use crate::schedule::{Cadence, Time};
 use crate::workflow::Workflow;
 
@@ -43,6 +43,10 @@ pub struct Case<'a> {
     /// None means all.
     pub jobs: Vec<String>,
     pub strict: bool,
+    /// An output that fails this is left out, and its job is not watched by its runs instead.
+    pub may_read: fn(&Output) -> bool,
+    /// Whether a guard's secret is looked up, and held against it, even with secrets left out.
+    pub doubts_unasked_secrets: bool,
     pub presence: Presence,
     pub running: Option<Running>,
     /// How long GitHub keeps runs.
@@ -62,6 +66,8 @@ impl<'a> Case<'a> {
             only: Vec::new(),
             jobs: Vec::new(),
             strict: false,
+            may_read: |_| true,
+            doubts_unasked_secrets: true,
             presence: Presence::default(),
             running: None,
             retention: TimeDelta::days(90),
@@ -109,7 +115,7 @@ impl<'a> Case<'a> {
         workflow.summary.is_watchdog || (is_running && workflow.summary.deliveries.is_empty())
     }
 
-    pub(super) fn left_out(&self) -> Vec<String> {
+    pub fn left_out(&self) -> Vec<String> {
         let parts = Part::value_variants().iter().filter(|part| !self.asks(**part));
         let parts: Vec<String> = parts
             .filter_map(|part| Some(part.to_possible_value()?.get_name().to_owned()))

@@ -38,7 +38,8 @@ impl OutputState {
 
 pub fn judge(subject: &JobCase<'_>) -> Asked<Vec<OutputState>> {
     if !subject.job.outputs.is_empty() {
-        return together(subject.job.outputs.iter().map(|output| one(subject, output)));
+        let readable = subject.job.outputs.iter().filter(|output| (subject.case.may_read)(output));
+        return together(readable.map(|output| one(subject, output)));
     }
     let check =
         if subject.case.asks(Part::Outputs) { Some(runs::as_output(subject)?) } else { None };

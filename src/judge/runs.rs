@@ -218,8 +218,8 @@ pub fn judge(subject: &JobCase<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec
         return Ok(vec![setback.as_ref().map_or_else(pending, warning)]);
     } else if subject.is_erased(&search.log, from) {
         let outputs = outputs?;
-        let is_answered =
-            !subject.job.outputs.is_empty() && outputs.iter().all(|state| state.is_sound);
+        let is_answered = !outputs.is_empty()
+            && outputs.iter().all(|state| state.output.is_some() && state.is_sound);
         let answered = || {
             check(
                 Status::Ok,

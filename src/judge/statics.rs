@@ -1,5 +1,6 @@
 //! The static rules' findings, weighed by what is known of the repository.
 
+use super::Part;
 use super::credentials::{is_set, needed};
 use super::job::JobCase;
 use crate::audit::{self, Finding};
@@ -40,6 +41,10 @@ fn silent_skip(subject: &JobCase<'_>, Finding { check, secrets }: Finding) -> As
     };
     if secrets.iter().any(is_optional) {
         return Ok(Check { status: Status::Warning, ..check }.advisory());
+    }
+    if !subject.case.doubts_unasked_secrets && !subject.case.asks(Part::Secrets) {
+        let message = format!("{}; whether it is set was not asked", check.message);
+        return Ok(Check { status: Status::Warning, cause: true, message, ..check });
     }
     let needed = needed(subject);
     let answers = secrets.iter().map(|name| {

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 
 use super::history::FULL_HISTORY;
-use super::survey::{Group, needs_no_read, unreadable, with_bytes};
+use super::survey::{Group, needs_no_read, size_tells_all, unreadable, with_bytes};
 use crate::evidence::content::{SIZE_LIMIT, too_large};
 use crate::evidence::git::{Entry, Prefix, Tree};
 use crate::evidence::outputs::{Changed, Member, Observation};
@@ -154,9 +154,7 @@ async fn with_content(
         }
         Err(error) => return unreadable(member, output, unknown(error)),
     };
-    let is_enough =
-        !output.content.needs_text() && size >= output.content.min_bytes.unwrap_or(1).max(4);
-    if is_enough || size > SIZE_LIMIT as u64 {
+    if size_tells_all(output, size) || size > SIZE_LIMIT as u64 {
         return member.with_content(output, Ok(size), || Err(too_large()));
     }
     let reply = api

@@ -1,6 +1,7 @@
 //! `path`: committed files, dated by git history. This file chooses where to look.
 
 mod api;
+mod batched;
 mod history;
 mod survey;
 
@@ -62,8 +63,15 @@ async fn through_api(
     sources: &Sources,
 ) -> Vec<Fact<Observation>> {
     let prefix = sources.checkout().map(|checkout| checkout.prefix.clone()).unwrap_or_default();
-    one_by_one(outputs, async |output| api::observe(sources.api()?, &prefix, output, branch).await)
-        .await
+    one_by_one(outputs, async |output| {
+        if let Some(batch) = &sources.batch
+            && let Some(observation) = batched::observe(batch, output).await
+        {
+            return Ok(observation);
+        }
+        api::observe(sources.api()?, &prefix, output, branch).await
+    })
+    .await
 }
 
 async fn at_head(outputs: &[Arc<Output>], sources: &Sources) -> Vec<Fact<Observation>> {

@@ -147,6 +147,11 @@ pub fn needs_no_read(output: &Output, entry: &Entry) -> bool {
         && !MARKS_ALONE.contains(&entry.object.as_str())
 }
 
+/// Whether a file's size tells all that the manifest asks. Three bytes may be a byte-order mark.
+pub fn size_tells_all(output: &Output, size: u64) -> bool {
+    !output.content.needs_text() && size >= output.content.min_bytes.unwrap_or(1).max(4)
+}
+
 fn with_content(
     member: Member,
     output: &Output,

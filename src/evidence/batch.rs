@@ -1,1 +1,0 @@
-//! Facts about many repositories, read together.

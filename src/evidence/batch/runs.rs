@@ -1,0 +1,116 @@
+//! A workflow's latest runs, and the jobs and steps of one of them.
+
+use serde::Deserialize;
+
+use super::Batch;
+use crate::evidence::repository::Registered;
+use crate::evidence::runs::{LATEST, Run, RunJob, RunList, RunStep};
+use crate::evidence::workflows::FOLDER;
+use crate::github::graphql::{Connection, Kind};
+use crate::schedule::Time;
+
+const RUNS: Kind = Kind { name: "lists of runs", per_query: 40 };
+const JOBS: Kind = Kind { name: "lists of jobs", per_query: 50 };
+
+#[derive(Deserialize)]
+struct WithRuns {
+    runs: Connection<RunNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RunNode {
+    id: String,
+    database_id: u64,
+    event: String,
+    created_at: Time,
+    updated_at: Option<Time>,
+    url: Option<String>,
+    check_suite: Ending,
+}
+
+#[derive(Deserialize)]
+struct Ending {
+    conclusion: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WithSuite {
+    check_suite: Suite,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Suite {
+    check_runs: Connection<JobNode>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JobNode {
+    database_id: u64,
+    name: String,
+    conclusion: Option<String>,
+    steps: Option<Connection<RunStep>>,
+}
+
+fn as_in_rest(conclusion: Option<String>) -> Option<String> {
+    conclusion.map(|word| word.to_ascii_lowercase())
+}
+
+impl Batch {
+    /// In GraphQL nothing leads from a repository to its workflows, so their ids come from REST.
+    pub fn learn_workflows(&self, registered: &[Registered]) {
+        let present = registered.iter().filter(|known| known.state != "deleted");
+        let ids = present.filter_map(|known| Some((known.path.clone(), known.node_id.clone()?)));
+        self.workflows.borrow_mut().extend(ids);
+    }
+
+    pub async fn latest_runs(&self, file_name: &str) -> Option<RunList> {
+        let id = self.workflows.borrow().get(&format!("{FOLDER}/{file_name}"))?.clone();
+        let fields = format!(
+            "... on Workflow {{ runs(first: {LATEST}) {{ pageInfo {{ hasNextPage }} nodes {{ \
+             id databaseId event createdAt updatedAt url checkSuite {{ conclusion }} }} }} }}"
+        );
+        let WithRuns { runs } = self.of_node(RUNS, &id, &fields).await?;
+        let is_whole = runs.is_whole();
+        let runs = runs.nodes.into_iter().map(|node| {
+            self.runs.borrow_mut().insert(node.database_id, node.id);
+            Run {
+                id: node.database_id,
+                event: node.event,
+                conclusion: as_in_rest(node.check_suite.conclusion),
+                created_at: node.created_at,
+                run_started_at: None,
+                updated_at: node.updated_at,
+                html_url: node.url,
+            }
+        });
+        let mut runs: Vec<Run> = runs.collect();
+        runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
+        Some(RunList { runs, is_whole })
+    }
+
+    pub async fn jobs_of(&self, run: u64) -> Option<Vec<RunJob>> {
+        let id = self.runs.borrow().get(&run)?.clone();
+        let fields = "... on WorkflowRun { checkSuite { \
+            checkRuns(first: 20, filterBy: {checkType: LATEST}) { pageInfo { hasNextPage } nodes { \
+            databaseId name conclusion \
+            steps(first: 100) { pageInfo { hasNextPage } nodes { name conclusion } } } } } }";
+        let found: WithSuite = self.of_node(JOBS, &id, fields).await?;
+        let jobs = found.check_suite.check_runs;
+        let has_all_steps = |job: &JobNode| job.steps.as_ref().is_none_or(Connection::is_whole);
+        if !jobs.is_whole() || jobs.nodes.is_empty() || !jobs.nodes.iter().all(has_all_steps) {
+            return None;
+        }
+        let step = |step: RunStep| RunStep { conclusion: as_in_rest(step.conclusion), ..step };
+        let jobs = jobs.nodes.into_iter().map(|job| RunJob {
+            id: job.database_id,
+            name: job.name,
+            conclusion: as_in_rest(job.conclusion),
+            steps: job.steps.map(|steps| steps.nodes.into_iter().map(step).collect()),
+        });
+        Some(jobs.collect())
+    }
+}

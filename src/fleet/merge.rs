@@ -1,0 +1,186 @@
+//! Makes one report of the JSON reports of shards. Whatever is missing is unverifiable.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use chrono::TimeDelta;
+use walkdir::WalkDir;
+
+use super::scope::label;
+use super::{FleetReport, Scope, Shard, Target};
+use crate::evidence::{Fact, Unknown};
+use crate::report::{Check, Report, Status};
+use crate::rule::Rule;
+use crate::schedule::Time;
+use crate::text::words;
+
+/// Room for some 30,000 repositories.
+const SIZE_LIMIT: u64 = 256 << 20;
+const FOLDER_DEPTH: usize = 3;
+/// A shard that is this much older than the newest is left over from another sweep.
+const SAME_SWEEP: TimeDelta = TimeDelta::days(1);
+
+/// The shards of one command line, by their index.
+type Sweeps = BTreeMap<(BTreeSet<Target>, u64), BTreeMap<u64, FleetReport>>;
+
+/// `paths` are reports, or folders of them. Each of `expected` must be among their targets.
+pub fn merge(
+    paths: &[PathBuf],
+    expected: BTreeSet<Target>,
+    now: Time,
+    strict: bool,
+) -> FleetReport {
+    let (mut sweeps, mut gaps) = (Sweeps::new(), Vec::new());
+    for path in paths.iter().flat_map(|path| reports_in(path)) {
+        match read(&path) {
+            Ok(part) => keep_newest(&mut sweeps, part),
+            Err(why) => {
+                let shown = path.display().to_string();
+                gaps.push(why.check(Rule::Coverage, &shown, &format!("what {shown} reports")));
+            }
+        }
+    }
+    let newest = sweeps.values().flat_map(BTreeMap::values).map(|part| part.report.now).max();
+    let newest = newest.unwrap_or(now);
+    let mut fleet = FleetReport::new(newest, Scope::default(), strict);
+    for ((targets, count), mut parts) in sweeps {
+        for index in 1..=count {
+            let why = match parts.remove(&index) {
+                Some(part) if newest - part.report.now <= SAME_SWEEP => {
+                    add(&mut fleet, part);
+                    continue;
+                }
+                Some(part) => {
+                    format!("its report is an old one, of {}", words::day(part.report.now))
+                }
+                None => "its report is missing".to_owned(),
+            };
+            let shard = format!("shard {}", Shard { index, count });
+            let why =
+                Unknown::because(why).fix("run that shard again, and give its report to --merge");
+            gaps.push(why.check(
+                Rule::Coverage,
+                &shard,
+                &format!("what {shard} of {} holds", label(&targets)),
+            ));
+        }
+        fleet.scope.targets.extend(targets);
+    }
+    let unreported: BTreeSet<Target> = expected.difference(&fleet.scope.targets).cloned().collect();
+    if !unreported.is_empty() {
+        let (name, why) = (label(&unreported), Unknown::because("no report covers it"));
+        gaps.push(why.check(Rule::Coverage, &name, &format!("what {name} holds")));
+    }
+    fleet.scope.targets.extend(unreported);
+    if now - newest > SAME_SWEEP {
+        fleet.report.notes.push(format!("these reports are {} old", words::span(now - newest)));
+    }
+    fleet.report.checks.extend(gaps);
+    fleet.finish()
+}
+
+/// A folder without a report stands for itself, so that it is reported.
+fn reports_in(path: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(path).max_depth(FOLDER_DEPTH).sort_by_file_name().into_iter();
+    let files = entries.flatten().map(walkdir::DirEntry::into_path);
+    let is_json =
+        |file: &PathBuf| file.extension().is_some_and(|it| it == "json") && !file.is_dir();
+    let found: Vec<PathBuf> = files.filter(is_json).collect();
+    if found.is_empty() { vec![path.to_owned()] } else { found }
+}
+
+fn read(path: &Path) -> Fact<FleetReport> {
+    let unusable = |why: String| {
+        Unknown::because(why)
+            .fix("give --merge what `freshdog fleet --format json` or `--report` wrote")
+    };
+    if path.is_dir() {
+        return Err(unusable("it holds no JSON file".to_owned()));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes))
+        .map_err(|error| unusable(format!("it cannot be read ({error})")))?;
+    if bytes.len() as u64 > SIZE_LIMIT {
+        return Err(unusable(format!("it is over {} MiB", SIZE_LIMIT >> 20)));
+    }
+    // serde's own message may quote the file.
+    let mut part: FleetReport =
+        serde_json::from_str(&crate::text::decode(&bytes)).map_err(|error| {
+            unusable(match error.is_data() {
+                true => "it is no report of `fleet`".to_owned(),
+                false => format!("it is not whole JSON (line {})", error.line()),
+            })
+        })?;
+    if part.report.version != Report::VERSION {
+        return Err(unusable(format!("it has format version {}", part.report.version)));
+    }
+    restate_jobs(&mut part.report)
+        .ok_or_else(|| unusable("its jobs and checks disagree".to_owned()))?;
+    Ok(part)
+}
+
+/// Derives each job's status from its checks again. `None` if one has no checks, or the reverse.
+fn restate_jobs(report: &mut Report) -> Option<()> {
+    let mut worst: HashMap<(&Option<String>, &String), Status> = HashMap::new();
+    for check in &report.checks {
+        if let Some(job) = &check.job {
+            let status = worst.entry((&check.repo, job)).or_insert(check.status);
+            *status = check.status.max(*status);
+        }
+    }
+    let statuses = report.jobs.iter().map(|job| worst.get(&(&job.repo, &job.name)).copied());
+    let statuses: Vec<Status> = statuses.collect::<Option<_>>()?;
+    let listed: HashSet<_> = report.jobs.iter().map(|job| (&job.repo, &job.name)).collect();
+    if listed.len() != worst.len() || listed.len() != statuses.len() {
+        return None;
+    }
+    report.jobs.iter_mut().zip(statuses).for_each(|(job, status)| job.status = status);
+    Some(())
+}
+
+/// A shard that was run again replaces its earlier report.
+fn keep_newest(sweeps: &mut Sweeps, part: FleetReport) {
+    let shard = part.scope.shard.unwrap_or(Shard::WHOLE);
+    let parts = sweeps.entry((part.scope.targets.clone(), shard.count)).or_default();
+    if parts.get(&shard.index).is_none_or(|known| known.report.now <= part.report.now) {
+        parts.insert(shard.index, part);
+    }
+}
+
+fn add(fleet: &mut FleetReport, part: FleetReport) {
+    let overview = part.overview();
+    let FleetReport { mut report, scope: more } = part;
+    report.notes.retain(|note| !overview.contains(note));
+    // Every shard reports an owner that cannot be listed, and two sweeps may share a repository.
+    let known = &fleet.report.checks;
+    let judged: HashSet<&String> =
+        known.iter().filter(|check| check.job.is_some()).flat_map(|check| &check.repo).collect();
+    let general = known.iter().filter(|check| check.job.is_none());
+    let general: HashSet<_> = general.map(|check| (&check.repo, &check.message)).collect();
+    let is_judged = |repo: &Option<String>| repo.as_ref().is_some_and(|repo| judged.contains(repo));
+    let is_new = |check: &Check| match check.job {
+        Some(_) => !is_judged(&check.repo),
+        None => check.rule != Rule::Alert && !general.contains(&(&check.repo, &check.message)),
+    };
+    report.checks.retain(is_new);
+    report.jobs.retain(|job| !is_judged(&job.repo));
+
+    let scope = &mut fleet.scope;
+    for (total, number) in [
+        (&mut scope.with_manifest, more.with_manifest),
+        (&mut scope.inferred, more.inferred),
+        (&mut scope.without_jobs, more.without_jobs),
+        (&mut scope.unreadable, more.unreadable),
+        (&mut scope.skipped_archived, more.skipped_archived),
+        (&mut scope.skipped_forks, more.skipped_forks),
+    ] {
+        *total = total.saturating_add(number);
+    }
+    scope.narrowed |= more.narrowed;
+    scope.public.extend(more.public);
+    fleet.report.strict |= report.strict;
+    fleet.absorb(report);
+}
