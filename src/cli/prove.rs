@@ -211,8 +211,17 @@ impl Proving<'_> {
 
     fn finish(&self, mut checks: Vec<Check>, must_annotate: bool) -> Result<u8, Failure> {
         checks.iter_mut().for_each(|check| check.job = Some(self.job.name.clone()));
-        let report =
+        let mut report =
             Report::new(self.now(), vec![JobReport::new(&self.job.name, None, &checks)], checks);
+        if self.flags.command.is_empty()
+            && self.flags.from.is_none()
+            && variable("GITHUB_SHA").is_none()
+        {
+            report.notes.push(
+                "compared with HEAD; if the job has committed already, give --from COMMIT"
+                    .to_owned(),
+            );
+        }
         let annotations = github::annotations(&report);
         if (must_annotate || actions::is_in_actions())
             && self.context.flags.format != Format::Github

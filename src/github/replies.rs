@@ -58,6 +58,7 @@ pub struct PullRequest {
     pub state: Option<String>,
     pub created_at: Time,
     pub updated_at: Option<Time>,
+    pub merged_at: Option<Time>,
     pub user: Option<User>,
     pub head: Head,
 }

@@ -2,9 +2,9 @@
 
 use chrono::TimeDelta;
 
-use crate::evidence::Unknown;
 use crate::evidence::content::NoTimestamp;
 use crate::evidence::outputs::{Changed, Member, Missing};
+use crate::evidence::{Fact, Unknown};
 use crate::manifest::{Job, Output};
 use crate::report::{Check, Status, Via};
 use crate::rule::Rule;
@@ -89,8 +89,14 @@ impl Due<'_> {
     /// With `each` the worst member decides, otherwise the newest.
     pub fn of_members(&self, members: &[Member], via: Via) -> Check {
         let via = if self.output.content.timestamp.is_some() { Via::Content } else { via };
-        let checks = members.iter().map(|member| self.of_member(member, via));
-        let mut checks: Vec<(Check, &Member)> = checks.zip(members).collect();
+        let mut checks: Vec<(Check, &Member)> =
+            members.iter().map(|member| (self.of_member(member, via), member)).collect();
+        // An earlier member without a timestamp, such as a README, leaves nothing in doubt.
+        if !self.output.each && members.iter().any(|member| member.changed.earliest().is_some()) {
+            checks.retain(|(check, member)| {
+                check.last_change.is_some() || member.changed.earliest().is_some()
+            });
+        }
         checks.sort_by_key(|(check, _)| (check.status, std::cmp::Reverse(check.last_change)));
         let chosen = if self.output.each { checks.last() } else { checks.first() };
         let Some((chosen, member)) = chosen else {
@@ -124,11 +130,13 @@ impl Due<'_> {
     fn of_member(&self, member: &Member, via: Via) -> Check {
         let name = self.output.describe(&member.name);
         let Reading { changed, blur } = reading(member, self.output);
-        // The tick of a dated day has made that day's output, so the next one is due.
+        // A dated day's tick has made that day's output, and a day does not age within itself.
         let follows_ticks = matches!(self.cadence, Some(Cadence::Crons { .. }))
             && self.job.tolerance_of(self.output).is_none();
-        let deadline =
-            |time: Time| self.deadline(if follows_ticks { after(time, blur) } else { time });
+        let deadline = |time: Time| match self.deadline(time) {
+            Some(deadline) if !follows_ticks && deadline - time > blur * 2 => Some(deadline),
+            _ => self.deadline(after(time, blur)),
+        };
         let verdict = |status: Status, time: Time, bound: &str| {
             let deadline = deadline(time)
                 .filter(|deadline| (self.now > *deadline) == (status == Status::Stale))?;
@@ -172,46 +180,46 @@ impl Due<'_> {
     }
 
     /// `since` is when the job began, if anything says so.
-    pub fn of_missing(&self, missing: &Missing, since: Option<Time>) -> Check {
+    pub fn of_missing(&self, missing: &Missing, since: Fact<Option<Time>>) -> Check {
         let name = self.output.describe(&self.output.subject);
-        let deadline = since.and_then(|since| self.deadline(since));
-        let fix = match &missing.near {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => "check the name in the manifest; for a new job, set `since` to its first day"
-                .to_owned(),
-        };
-        let is_only_case = missing
-            .near
-            .as_ref()
-            .is_some_and(|near| near.to_lowercase() == self.output.subject.to_lowercase());
-        let check = match (
-            &missing.deleted,
-            deadline.filter(|deadline| self.now <= *deadline && !is_only_case),
-        ) {
-            (Ok(Some(time)), _) => {
-                let message = format!("{name} was deleted on {}", words::day(*time));
-                let fix =
-                    "mend the job, or if the file has moved, name its new path in the manifest";
-                return self.check(Status::Stale, message).via(missing.via).fix(fix);
+        let what = format!("{name} {}", missing.how);
+        if let Ok(Some(time)) = missing.deleted {
+            let fix = "mend the job, or if the file has moved, name its new path in the manifest";
+            let message = format!("{name} was deleted on {}", words::day(time));
+            return self.check(Status::Stale, message).via(missing.via).fix(fix);
+        }
+        let deadline = since.map(|since| self.deadline(since?));
+        let is_declared =
+            |near: &&String| self.job.outputs.iter().any(|output| output.subject == **near);
+        let near = missing.near.as_ref().filter(|near| !is_declared(near));
+        let hint = near.map(|near| format!("did you mean `{near}`?"));
+        let in_doubt = |why: &Unknown| {
+            let message = format!("{what}, and whether it is only new is unknown: {}", why.why);
+            Check {
+                fix: hint.clone().or(why.fix.clone()),
+                ..self.check(Status::Unverifiable, message)
             }
-            (Err(gap), Some(_)) if self.job.since.is_none() => gap
-                .check(
-                    Rule::OutputAge,
-                    &self.output.subject,
-                    &format!("whether {name} is new or was deleted"),
-                )
-                .at(&self.output.at),
-            (_, Some(deadline)) => {
-                let message =
-                    format!("{name} {}; the first is due {}", missing.how, words::day(deadline));
-                Check {
-                    fix: missing.near.is_some().then_some(fix),
-                    ..self.check(Status::Pending, message)
+        };
+        let check = match (&deadline, &missing.deleted) {
+            (Err(why), _) => in_doubt(why),
+            (Ok(Some(deadline)), deleted) if self.now <= *deadline => match (deleted, near) {
+                // A `since` in the manifest is a person's word that the output is new.
+                (Err(why), _) if self.job.since.is_none() => in_doubt(why),
+                (_, Some(near)) if self.job.since.is_none() => in_doubt(&Unknown::because(
+                    format!("`{near}` is there, and the job has no `since`"),
+                )),
+                _ => {
+                    let message = format!("{what}; the first is due {}", words::day(*deadline));
+                    Check { fix: hint, ..self.check(Status::Pending, message) }
                 }
+            },
+            _ => {
+                let usual =
+                    "mend the job or the manifest; for a new job, set `since` to its first day";
+                self.check(Status::Stale, what).fix(hint.as_deref().unwrap_or(usual))
             }
-            (_, None) => self.check(Status::Stale, format!("{name} {}", missing.how)).fix(fix),
         };
-        Check { deadline, ..check.via(missing.via) }
+        Check { deadline: deadline.ok().flatten(), ..check.via(missing.via) }
     }
 
     /// A job with a `since` after the last change is not to blame until its first deadline.

@@ -10,12 +10,7 @@ use crate::text::words;
 
 /// `None` for an output that has no content.
 pub fn judge(output: &Output, members: &[Member]) -> Option<Check> {
-    let members: Vec<&Member> = members.iter().filter(|member| member.size.is_some()).collect();
-    // Placeholders such as `.gitkeep` are empty on purpose.
-    let is_hidden =
-        |member: &&Member| member.name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
-    let all_hidden = members.iter().all(is_hidden);
-    let judged = members.into_iter().filter(|member| all_hidden || !is_hidden(member));
+    let judged = members.iter().filter(|member| member.size.is_some());
     let judged: Vec<(&Member, Fact<Vec<String>>)> =
         judged.map(|member| (member, faults(output, member))).collect();
     let check = |status: Status, message: String| {

@@ -16,7 +16,7 @@ use crate::schedule::{Time, after};
 use crate::text::words;
 use crate::workflow::{Delivery, ShownName, Workflow};
 
-/// A deployment or an automatic merge lands a little after its run has ended.
+/// A deployment or an automatic merge lands a little after its run has ended: at most this long.
 const AFTERMATH: TimeDelta = TimeDelta::minutes(30);
 /// GitHub may touch a run long after its end, so `updated_at` is believed only this far.
 const LONGEST_RUN: TimeDelta = TimeDelta::hours(24);
@@ -25,7 +25,7 @@ const LOOKUPS: usize = 5;
 
 impl Run {
     /// Whether it was under way at some moment from `first` to `last`.
-    fn overlaps(&self, (first, last): (Time, Time)) -> bool {
+    fn overlaps(&self, (first, last): (Time, Time), aftermath: TimeDelta) -> bool {
         let start = self.run_started_at.unwrap_or(self.created_at);
         let longest = after(start, LONGEST_RUN);
         let end = if self.conclusion.is_some() {
@@ -33,7 +33,9 @@ impl Run {
         } else {
             longest
         };
-        start <= last && first <= after(end, AFTERMATH)
+        // People push in bursts, so the moments after a push's run belong to them.
+        let aftermath = if self.event == "push" { TimeDelta::zero() } else { aftermath };
+        start <= last && first <= after(end, aftermath)
     }
 
     /// A pull request's run has other code, and often no secrets.
@@ -43,11 +45,15 @@ impl Run {
 }
 
 /// The run under way at `moment`: a scheduled one if there is one, and a green one before a red one.
-fn run_at(source: RunSource<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>> {
+fn run_at(subject: &JobCase<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>> {
+    let Some((source, schedule)) = subject.runs() else { return Ok(Ok(None)) };
+    // On a frequent schedule, a long aftermath would cover every moment.
+    let aftermath = AFTERMATH.min(schedule.period() / 12);
     // A push's own run begins after the commit, and so is never taken for its maker.
     let pick = |runs: &[Run]| {
-        let under_way =
-            runs.iter().filter(|run| run.overlaps(moment) && !run.is_for_a_pull_request());
+        let under_way = runs
+            .iter()
+            .filter(|run| run.overlaps(moment, aftermath) && !run.is_for_a_pull_request());
         under_way.max_by_key(|run| (run.is_scheduled(), run.is_green())).cloned()
     };
     match source.list(Selection::Latest)? {
@@ -58,11 +64,11 @@ fn run_at(source: RunSource<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>
     }
 }
 
-fn maker(source: RunSource<'_>, state: &OutputState) -> Asked<Fact<Option<Run>>> {
+fn maker(subject: &JobCase<'_>, state: &OutputState) -> Asked<Fact<Option<Run>>> {
     // A person's commit on the day of a run is no delivery, so a plain date counts only where it is the one clock.
     let is_exact = |(first, last): &&(Time, Time)| first == last || state.made.len() == 1;
     for moment in state.made.iter().filter(is_exact) {
-        match run_at(source, *moment)? {
+        match run_at(subject, *moment)? {
             Ok(None) => {}
             found => return Ok(found),
         }
@@ -100,22 +106,20 @@ pub fn delivering_runs(
             "pull_request" => Route::PullRequest,
             _ => Route::Other,
         };
-        Ok(maker(source, state)?.ok().flatten().map(|run| (run, route)))
+        Ok(maker(subject, state)?.ok().flatten().map(|run| (run, route)))
     });
     let mut found: Vec<(Run, Route)> = together(direct)?.into_iter().flatten().collect();
     if opens_pull_requests(source.workflow) {
-        let is_recent = |pull: &PullRequest, state: &OutputState, output: &Output| {
-            let time = if pull.state.as_deref() == Some("open") { pull.updated_at } else { None };
-            let deadline =
-                subject.job.deadline(output, subject.cadence(), time.unwrap_or(pull.created_at));
-            state.is_sound || deadline.is_some_and(|deadline| subject.case.now <= deadline)
-        };
         for state in outputs.iter().take(LOOKUPS) {
             let Some(output) = state.output.as_deref() else { continue };
-            if let Some(pull) =
-                proposal(subject, Pulls::All, output)?.filter(|pull| is_recent(pull, state, output))
-            {
-                found.extend(opener(source, &pull)?.map(|run| (run, Route::PullRequest)));
+            let is_fresh = |pull: &PullRequest| {
+                let deadline = subject.job.deadline(output, subject.cadence(), pull.created_at);
+                deadline.is_some_and(|deadline| subject.case.now <= deadline)
+            };
+            let counts =
+                |pull: &PullRequest| is_fresh(pull) || (state.is_sound && landed(pull, state));
+            if let Ok(Some(pull)) = proposal(subject, Pulls::All, output, counts)? {
+                found.extend(opener(subject, &pull)?.map(|run| (run, Route::PullRequest)));
             }
         }
     }
@@ -126,8 +130,8 @@ pub fn delivering_runs(
     Ok(found)
 }
 
-pub fn opener(source: RunSource<'_>, pull: &PullRequest) -> Asked<Option<Run>> {
-    Ok(run_at(source, (pull.created_at, pull.created_at))?.ok().flatten())
+pub fn opener(subject: &JobCase<'_>, pull: &PullRequest) -> Asked<Option<Run>> {
+    Ok(run_at(subject, (pull.created_at, pull.created_at))?.ok().flatten())
 }
 
 fn opens_pull_requests(workflow: &Workflow) -> bool {
@@ -154,28 +158,40 @@ pub fn may_have_opened(workflow: Option<&Workflow>, pull: &PullRequest) -> bool 
     pull.user.as_ref().is_some_and(is_a_job) || heads.any(is_its_branch)
 }
 
-/// The newest pull request of the job's that changes a `path` output.
+/// Whether merging `pull` can have made the output's last change. A true merge keeps the date of
+/// the branch's commit, which is a little older than the pull request.
+fn landed(pull: &PullRequest, state: &OutputState) -> bool {
+    let span =
+        pull.merged_at.map(|merged| after(pull.created_at, -AFTERMATH)..=after(merged, AFTERMATH));
+    span.zip(state.made.first()).is_some_and(|(span, (changed, _))| span.contains(changed))
+}
+
+/// The newest pull request of the job's that `counts` and changes a `path` output.
 pub fn proposal(
     subject: &JobCase<'_>,
     which: Pulls,
     output: &Output,
-) -> Asked<Option<PullRequest>> {
+    counts: impl Fn(&PullRequest) -> bool,
+) -> Asked<Fact<Option<PullRequest>>> {
     if output.kind.key != "path" {
-        return Ok(None);
+        return Ok(Ok(None));
     }
-    let pulls = subject.facts.ask(which)?.unwrap_or_default();
+    let pulls = match subject.facts.ask(which)? {
+        Ok(pulls) => pulls,
+        Err(unknown) => return Ok(Err(unknown)),
+    };
     let candidates =
-        pulls.iter().filter(|pull| may_have_opened(subject.workflow, pull)).take(LOOKUPS);
-    for pull in candidates {
-        if subject
-            .facts
-            .ask(FilesOf(pull.number))?
-            .is_ok_and(|files| files.iter().any(|file| output.has_member(file)))
-        {
-            return Ok(Some(pull.clone()));
+        pulls.iter().filter(|pull| may_have_opened(subject.workflow, pull) && counts(pull));
+    let mut doubt = None;
+    for pull in candidates.take(LOOKUPS) {
+        match subject.facts.ask(FilesOf(pull.number))? {
+            Ok(files) if files.iter().any(|file| output.has_member(file)) => {
+                return Ok(Ok(Some(pull.clone())));
+            }
+            files => doubt = doubt.or(files.err()),
         }
     }
-    Ok(None)
+    Ok(doubt.map_or(Ok(None), Err))
 }
 
 /// A warning for each output that is fresh although no scheduled run made its last change.
@@ -185,22 +201,32 @@ pub fn by_other_hands(
     outputs: &[OutputState],
 ) -> Asked<Vec<Check>> {
     let kept_since = after(subject.case.now, -subject.case.retention);
-    // A pull request is merged, and a site or a disk written, at times that say nothing of the run.
+    // A site or a disk is written at times that say nothing of the run.
     let can_be_traced = |(state, output): &(&OutputState, &Output)| {
-        let lands_later = matches!(output.kind.key, "url" | "file")
-            || (output.kind.key == "path" && opens_pull_requests(source.workflow));
-        !lands_later && state.made.first().is_some_and(|(first, _)| *first > kept_since)
+        !matches!(output.kind.key, "url" | "file")
+            && state.made.first().is_some_and(|(first, _)| *first > kept_since)
     };
     let warnings = freshest(outputs).into_iter().filter(can_be_traced).map(|(state, output)| {
-        let origin = match maker(source, state)? {
+        let origin = match maker(subject, state)? {
             Ok(None) => "no run was under way".to_owned(),
             Ok(Some(run)) if !run.is_scheduled() => format!("a `{}` run was under way", run.event),
             _ => return Ok(None),
         };
-        let (name, when) = (output.describe(&output.subject), state.made.first().map(|(first, _)| words::minute(*first)));
-        let message = format!("{name} is fresh, but no scheduled run produced it: at {}, {origin}", when.unwrap_or_default());
-        let check = Check::new(Rule::WorkflowRuns, Status::Warning, &output.subject, message).via(Via::Api).at(&output.at);
-        Ok(Some(check.fix("if people edit it too, set `author` or `timestamp` so that only the job's changes count")))
+        if opens_pull_requests(source.workflow)
+            && !matches!(
+                proposal(subject, Pulls::All, output, |pull| landed(pull, state))?,
+                Ok(None)
+            )
+        {
+            return Ok(None);
+        }
+        let when = state.made.first().map(|(first, _)| words::minute(*first)).unwrap_or_default();
+        let name = output.describe(&output.subject);
+        let message =
+            format!("{name} is fresh, but no scheduled run produced it: at {when}, {origin}");
+        let fix = "if people edit it too, set `author` or `timestamp`, so that only the job counts";
+        let check = Check::new(Rule::WorkflowRuns, Status::Warning, &output.subject, message);
+        Ok(Some(check.via(Via::Api).at(&output.at).fix(fix)))
     });
     Ok(together(warnings)?.into_iter().flatten().collect())
 }

@@ -20,7 +20,7 @@ pub fn tell(subject: &JobCase<'_>, outputs: &[OutputState], report: &mut JobRepo
     };
     let is_stale = state.checks.iter().any(|check| check.status == Status::Stale);
     let waiting =
-        state.output.as_deref().map_or(Ok(None), |output| proposal(subject, Pulls::Open, output));
+        state.output.as_deref().map(|output| proposal(subject, Pulls::Open, output, |_| true));
     if let (true, Some((source, schedule))) = (is_stale, subject.runs()) {
         let changed = state.last_change().map(|time| {
             state.made.last().map_or(time, |(first, last)| after(time, *last - *first))
@@ -38,7 +38,10 @@ pub fn tell(subject: &JobCase<'_>, outputs: &[OutputState], report: &mut JobRepo
         .iter()
         .filter(|other| other.is_sound && !is_a_site(other))
         .find_map(|other| other.output.as_ref());
-    let outcome = match (waiting?, fresh_source.filter(|_| is_a_site(state) && is_stale)) {
+    let outcome = match (
+        waiting.transpose()?.and_then(|found| found.ok().flatten()),
+        fresh_source.filter(|_| is_a_site(state) && is_stale),
+    ) {
         (Some(pull), _) => {
             let sentence = format!(
                 "produced, but waiting in pull request {} since {}",

@@ -1,15 +1,18 @@
 //! Judges one job: gathers its checks, applies waivers and marks the causes.
 
+use chrono::TimeDelta;
+
 use super::outputs::OutputState;
 use super::{
     Case, Part, credentials, diagnosis, outputs, permissions, runs, state, statics, waivers,
 };
-use crate::evidence::repository::{FirstCommit, RegisteredWorkflows};
-use crate::evidence::{Asked, Facts, together};
+use crate::evidence::repository::{FirstCommit, RegisteredWorkflows, RepositoryInfo};
+use crate::evidence::{Asked, Fact, Facts, together};
 use crate::manifest::Job;
-use crate::report::{Check, JobReport, Status};
+use crate::report::{Check, JobReport, Status, Via};
 use crate::rule::Rule;
 use crate::schedule::{Cadence, Time};
+use crate::text::words;
 use crate::workflow::Workflow;
 
 /// What every judge of one job is given.
@@ -35,23 +38,26 @@ impl JobCase<'_> {
     }
 
     /// When the job began, if anything says so.
-    pub fn since(&self) -> Asked<Option<Time>> {
+    pub fn since(&self) -> Asked<Fact<Option<Time>>> {
         let (None, Some(workflow)) = (self.job.since, self.workflow) else {
-            return Ok(self.job.since);
+            return Ok(Ok(self.job.since));
         };
-        let registered = self.facts.ask(RegisteredWorkflows)?.unwrap_or_default();
-        match registered
-            .iter()
-            .find(|known| known.path == workflow.path)
-            .and_then(|known| known.created_at)
-        {
-            Some(created) => Ok(Some(created)),
-            None => Ok(self
-                .facts
-                .ask(FirstCommit(workflow.path.clone()))?
-                .ok()
-                .and_then(|first| *first)),
+        let created = self
+            .facts
+            .ask(RegisteredWorkflows)?
+            .map(|all| all.iter().find(|known| known.path == workflow.path)?.created_at);
+        if let Ok(Some(created)) = created {
+            return Ok(Ok(Some(created)));
         }
+        Ok(
+            match self.facts.ask(FirstCommit(workflow.path.clone()))?.ok().and_then(|first| *first)
+            {
+                Some(first) => Ok(Some(first)),
+                // Without GitHub there is no day to go by; with it, a failed read leaves the day unknown.
+                None if self.facts.ask(RepositoryInfo)?.is_err() => Ok(None),
+                None => created,
+            },
+        )
     }
 }
 
@@ -80,6 +86,7 @@ pub fn judge(case: &Case<'_>, job: &Job, facts: &Facts) -> Asked<Judged> {
     if !case.asks(Part::Workflows) && case.only != [Part::Outputs] {
         checks.extend(state::unreadable(&subject));
     }
+    checks.extend(distant_start(case, job));
     checks.iter_mut().for_each(|check| check.job = Some(job.name.clone()));
     checks.sort_by_key(|check| check.rule);
     excuse_while_pending(&mut checks);
@@ -96,6 +103,14 @@ pub fn judge(case: &Case<'_>, job: &Job, facts: &Facts) -> Asked<Judged> {
     let notes =
         states.iter().flat_map(|state| &state.note).chain(not_followed.into_iter().flatten());
     Ok(Judged { report, checks, notes: notes.cloned().collect() })
+}
+
+/// A mistyped year in `since` would keep the job pending for ever.
+fn distant_start(case: &Case<'_>, job: &Job) -> Option<Check> {
+    let since = job.since.filter(|since| *since - case.now > TimeDelta::days(366))?;
+    let message = format!("`since` is {}, over a year ahead, so nothing is due", words::day(since));
+    let check = Check::new(Rule::OutputAge, Status::Unverifiable, "since", message);
+    Some(check.via(Via::Manifest).at(&job.at).fix("correct `since`"))
 }
 
 /// A job that has not been due yet has had no run to vouch for its secrets and settings.

@@ -111,7 +111,7 @@ fn witness(
                 && may_have_opened(subject.workflow, pull)
         });
         if let Some(pull) = by_actions.max_by_key(|pull| pull.created_at) {
-            return opener(source, pull);
+            return opener(subject, pull);
         }
     }
     Ok(delivered)

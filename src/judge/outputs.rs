@@ -55,19 +55,32 @@ pub fn judge(subject: &JobCase<'_>) -> Asked<Vec<OutputState>> {
 
 fn one(subject: &JobCase<'_>, output: &Arc<Output>) -> Asked<OutputState> {
     let due = Due { job: subject.job, output, cadence: subject.cadence(), now: subject.case.now };
-    let mut state = match subject.facts.ask(Observe(output.clone()))? {
-        Ok(observation) => of_observation(subject, due, output, &observation)?,
-        Err(unknown) => unsound(output, due.unknown(&output.subject, &unknown)),
+    let here = match subject.facts.ask(Observe(output.clone()))? {
+        Ok(observation) => observation,
+        Err(unknown) => return Ok(unsound(output, due.unknown(&output.subject, &unknown))),
     };
-    let is_read_at_head = output.kind.key == "path" && output.branch.is_none();
-    if !state.has_failed() || !is_read_at_head {
+    let mut state = of_observation(subject, due, output, &here)?;
+    // A newer commit elsewhere excuses age alone: what this checkout broke or deleted stays wrong.
+    let is_deleted = matches!(&*here, Observation::Missing(missing) if missing.deleted != Ok(None));
+    let mut failures = state.checks.iter().filter(|check| check.status.is_failure());
+    let is_only_old = state.has_failed() && failures.all(|check| check.rule == Rule::OutputAge);
+    if !is_only_old || is_deleted || output.kind.key != "path" {
+        return Ok(state);
+    }
+    if let Some(branch) = &output.branch {
+        let unfetched = || {
+            format!(
+                "{branch} may have been read from this clone; if that is behind, run `git fetch`"
+            )
+        };
+        state.note = subject.facts.ask(RepositoryInfo)?.is_err().then(unfetched);
         return Ok(state);
     }
     match subject.facts.ask(OnDefaultBranch(Observe(output.clone())))?.as_deref() {
         Ok(None) => {}
         Ok(Some(observation)) => {
             let upstream = of_observation(subject, due, output, observation)?;
-            if upstream.is_sound {
+            if upstream.is_sound && upstream.made.first() > state.made.first() {
                 return behind(subject, upstream);
             }
         }
@@ -107,7 +120,11 @@ fn of_observation(
         }
     };
     let mut age = due.excuse_if_new(due.of_members(members, via));
-    let content = content::judge(output, members);
+    // Members that were read only for their timestamp did not change last.
+    let is_last = |member: &&Member| member.changed.earliest().is_some();
+    let last: Vec<Member> = members.iter().filter(is_last).cloned().collect();
+    let content =
+        content::judge(output, if output.each || last.is_empty() { members } else { &last });
     let is_sound =
         age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
     // That a file is not empty must not count as something verified while its age is unknown.

@@ -100,9 +100,11 @@ impl<'a> JobCase<'a> {
         &self,
         search: &Search,
         deadline: impl Fn(Time) -> Time,
-    ) -> Asked<Option<Time>> {
-        let since = if search.last_good.is_some() { self.job.since } else { self.since()? };
-        Ok(since.map(deadline).filter(|deadline| self.case.now <= *deadline))
+    ) -> Asked<Fact<Option<Time>>> {
+        let is_overdue = |run: &Run| deadline(run.created_at) < self.case.now;
+        let is_old = search.last_good.is_some() || search.log.scheduled().any(is_overdue);
+        let since = if is_old { Ok(self.job.since) } else { self.since()? };
+        Ok(since.map(|since| since.map(deadline).filter(|deadline| self.case.now <= *deadline)))
     }
 }
 
@@ -149,13 +151,14 @@ pub fn as_output(subject: &JobCase<'_>) -> Asked<Check> {
         return Ok(worked(Status::Ok, run));
     }
     Ok(match (subject.first_deadline(&search, deadline)?, &search.last_good) {
-        (Some(due), _) => {
+        (Err(why), _) => unknown(&why),
+        (Ok(Some(due)), _) => {
             let message = format!("{name} is new; its first work is due {}", words::day(due));
             Check { deadline: Some(due), ..check(Status::Pending, message) }
         }
         _ if subject.is_erased(&search.log, from) => unknown(&erased()),
-        (None, Some(run)) => worked(Status::Stale, run),
-        (None, None) => {
+        (_, Some(run)) => worked(Status::Stale, run),
+        (_, None) => {
             check(Status::Stale, format!("{name} has no recent scheduled run that did its work"))
         }
     })
@@ -197,8 +200,13 @@ pub fn judge(subject: &JobCase<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec
             .link(run.html_url.clone())
     };
 
-    let verdict = if let Some(good) = search.last_good.as_ref().filter(|run| run.created_at >= from)
-    {
+    let recent = search.last_good.as_ref().filter(|run| run.created_at >= from);
+    let first_deadline =
+        match subject.first_deadline(&search, |since| schedule.deadline(since, grace))? {
+            Ok(due) => due,
+            Err(why) => return Ok(vec![unknown(&why)]),
+        };
+    let verdict = if let Some(good) = recent {
         let healthy = || {
             check(
                 Status::Ok,
@@ -206,9 +214,7 @@ pub fn judge(subject: &JobCase<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec
             )
         };
         setback.as_ref().map_or_else(healthy, warning)
-    } else if let Some(due) =
-        subject.first_deadline(&search, |since| schedule.deadline(since, grace))?
-    {
+    } else if let Some(due) = first_deadline {
         let pending = || {
             check(
                 Status::Pending,

@@ -128,6 +128,7 @@ fn credentials(table: &Table<'_>) -> Vec<Declared> {
         ("optional_variables", CredentialKind::Variable, false),
     ];
     let declared = lists.into_iter().flat_map(|(key, kind, required)| {
+        table.conceal_unless(key, |name| credential_name(name).is_ok());
         let names = table.list(key, credential_name).into_iter();
         names.map(move |name| Declared { kind, name, required, at: table.place(key) })
     });

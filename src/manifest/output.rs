@@ -13,6 +13,9 @@ use crate::text::Place;
 /// Only variables named so can be sent, so that a manifest cannot mail out any other secret.
 const HEADER_PREFIX: &str = "FRESHDOG_HEADER_";
 
+/// Files that only keep a folder in git, and are members only when named in full.
+const PLACEHOLDERS: [&str; 4] = [".gitkeep", ".keep", ".gitignore", ".nojekyll"];
+
 /// A source of outputs, as the manifest sees it.
 #[derive(Debug)]
 pub struct Kind {
@@ -35,7 +38,7 @@ pub enum Target {
 
 impl Target {
     pub fn repository_path(typed: &str) -> Result<Target, String> {
-        let pattern = Pattern::path(typed)?;
+        let pattern = path_pattern(typed)?;
         let text = pattern.as_str();
         if text.starts_with(['/', '~']) || text.get(1..3) == Some(":/") {
             return Err(format!(
@@ -46,7 +49,7 @@ impl Target {
     }
 
     pub fn disk_path(typed: &str) -> Result<Target, String> {
-        Pattern::path(typed).map(Target::Pattern)
+        path_pattern(typed).map(Target::Pattern)
     }
 
     pub fn name(typed: &str) -> Result<Target, String> {
@@ -108,6 +111,7 @@ impl Output {
             (None, Some(text)) if text.contains("://") => reader.shorthand("url", value),
             (None, _) => reader.shorthand("path", value),
         };
+        table.conceal_unless("headers_env", |value| value.starts_with(HEADER_PREFIX));
         let kind = kind_of(&table, kinds)?;
         refuse_foreign_keys(&table, kind, kinds);
         let target = table.parse(kind.key, kind.target)?;
@@ -144,7 +148,11 @@ impl Output {
 
     /// Whether the file at `path`, from the directory checked, is one of its members.
     pub fn has_member(&self, path: &str) -> bool {
-        self.pattern().is_some_and(|pattern| pattern.covers(path)) && !self.excludes(path)
+        let is_placeholder = PLACEHOLDERS.contains(&path.rsplit('/').next().unwrap_or(path));
+        let covers = |pattern: &Pattern| {
+            if is_placeholder { pattern.as_str() == path } else { pattern.covers(path) }
+        };
+        self.pattern().is_some_and(covers) && !self.excludes(path)
     }
 
     /// An exclusion matches a path from the directory checked, or a file's name alone.
@@ -167,6 +175,14 @@ impl Output {
             None => described,
         }
     }
+}
+
+/// A report shows a path whole, so a URL with a credential must not pass for one.
+fn path_pattern(typed: &str) -> Result<Pattern, String> {
+    if typed.contains("://") {
+        return Err("this is a web address, not a path; write `url = \"…\"`".to_owned());
+    }
+    Pattern::path(typed)
 }
 
 fn kind_of(table: &Table<'_>, kinds: &'static [Kind]) -> Option<&'static Kind> {

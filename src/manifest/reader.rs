@@ -17,22 +17,38 @@ pub struct Reader<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
+    /// Values that may be secrets, which no error may quote.
+    concealed: RefCell<Vec<Range<usize>>>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Reader<'a> {
         let later_lines = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let line_starts = std::iter::once(0).chain(later_lines).collect();
-        Reader { file, text, line_starts, problems: RefCell::default() }
+        Reader {
+            file,
+            text,
+            line_starts,
+            problems: RefCell::default(),
+            concealed: RefCell::default(),
+        }
     }
 
     pub fn finish<T>(self, value: T) -> Result<T, Invalid> {
         let problems = self.problems.into_inner();
         if problems.is_empty() {
-            Ok(value)
-        } else {
-            Err(Invalid::new(self.file, self.text, problems))
+            return Ok(value);
         }
+        let mut shown = self.text.to_owned();
+        for span in self
+            .concealed
+            .into_inner()
+            .into_iter()
+            .filter(|span| self.text.get(span.clone()).is_some())
+        {
+            shown.replace_range(span.clone(), &"*".repeat(span.len()));
+        }
+        Err(Invalid::new(self.file, &shown, problems))
     }
 
     pub fn refuse(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) {
@@ -231,6 +247,16 @@ impl<'a> Table<'a> {
     pub fn list<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
         let items = self.items(key).into_iter();
         items.filter_map(|item| self.reader.parse(key, item, &parse)).collect()
+    }
+
+    /// Keeps the strings under `key` out of every error, bar those that are `harmless`.
+    pub fn conceal_unless(&self, key: &str, harmless: impl Fn(&str) -> bool) {
+        let values = self.items(key).into_iter().flat_map(|item| match item.get_ref().as_table() {
+            Some(table) => table.values().collect(),
+            None => vec![item],
+        });
+        let secrets = values.filter(|value| !value.get_ref().as_str().is_some_and(&harmless));
+        self.reader.concealed.borrow_mut().extend(secrets.map(Spanned::span));
     }
 
     pub fn flag(&self, key: &str) -> bool {

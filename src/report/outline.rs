@@ -33,7 +33,7 @@ impl<'a> Block<'a> {
                 }
                 _ => Some(Status::Ok),
             };
-            (Reverse(weight), check.rule, check.deadline)
+            (Reverse(weight), check.rule != Rule::Proof, check.rule, check.deadline)
         })
     }
 

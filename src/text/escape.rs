@@ -93,9 +93,15 @@ pub fn command_property(text: &str) -> String {
 /// Stars out what may be a secret in a quoted source: a URL's credentials and query, and anything
 /// shaped like a GitHub token. Every byte keeps its offset.
 pub fn mask_secrets(text: &str) -> String {
-    static SECRETS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let url = r#"://(?:([^\s/"']*)@)?[^\s"'?]*(?:\?([^\s"']*))?"#;
-        Regex::new(&format!(r"{url}|\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{{16,}})")).ok()
+    static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        let shapes = [
+            r#"://([^\s/"']*)@"#,
+            r#"(\w+:[^\s/"'@]+)@\w"#,
+            r#"(?:://[^\s"'?]*)\?([^\s"']*)|\w\?(\w+=[^\s"']*)"#,
+            r#"["'](?i:bearer|basic|token) ([^\s"']+)["']"#,
+            r"\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{16,})",
+        ];
+        shapes.into_iter().filter_map(|shape| Regex::new(shape).ok()).collect()
     });
     let mut masked = text.to_owned();
     for found in SECRETS.iter().flat_map(|secrets| secrets.captures_iter(text)) {

@@ -21,6 +21,8 @@ fn each_fault_is_named_and_its_healthy_twin_passes() {
         ("format = 'json'", "{\n\"PRIVATE\": ", "line 2", "[1]"),
         ("format = 'jsonl'", "{}\nPRIVATE", "line 2", "{}\n{}\n"),
         ("format = 'csv'", "a,b\nPRIVATE\n", "line 2", "a;b\n1,5;2\n"),
+        ("format = 'csv'", "<!-- x -->\n<html>502", "HTML page", "a\n1\n"),
+        ("format = 'csv'", "{\"message\": \"PRIVATE\"}", "it is JSON", "a\n"),
         ("format = 'csv'", page, "HTML page", "a,b\n\"1,\n\",2\n"),
         (
             "format = 'xml'",
@@ -82,7 +84,9 @@ fn timestamps_are_read_in_every_common_form() {
         );
         outcome.exits(0).rule("output-age").has("last_change", "2026-08-17T10:00:00Z");
     }
-    for date in ["2026-08-17", "2026/08/17", "20260817", "17 August 2026", "Aug 17, 2026"] {
+    for date in
+        ["2026-08-17", "2026/08/17", "20260817", "17 August 2026", "17-Aug-2026", "Aug 17, 2026"]
+    {
         fresh("timestamp_regex = '^on (.*)$'", format!("x\non {date}\n"))
             .rule("output-age")
             .has("last_change", "2026-08-17T00:00:00Z");
@@ -168,4 +172,13 @@ fn one_empty_file_beside_full_ones_is_only_a_warning() {
         .rule("output-content")
         .is("warning")
         .says("data/b is empty");
+}
+
+#[test]
+fn a_plain_date_does_not_age_within_its_day() {
+    let repo = Repo::new();
+    repo.manifest(&daily("path = 'out'\ntimestamp_regex = '.+'").replace("daily", "hourly"));
+    repo.write("out", "2026-08-17").commit(NOW);
+    freshdog(&repo, "").now("2026-08-17T23:00:00Z").run().exits(0);
+    freshdog(&repo, "").now("2026-08-18T19:00:00Z").run().exits(1);
 }

@@ -149,3 +149,28 @@ fn a_pending_job_alone_verifies_nothing() {
         .commit(NOW);
     freshdog(&repo, "").json().exits(3).verdict("not-reviewable").rule("output-age").is("pending");
 }
+
+#[test]
+fn a_new_job_is_not_pending_on_a_guess() {
+    let repo = Repo::new();
+    repo.manifest(SYNC_JOB).workflow("sync.yml", SYNC).commit(hours_ago(3)).commit(hours_ago(2));
+    let github = GitHub::hosting(&repo);
+    github.on("GET", "/actions/workflows").status(500);
+    freshdog(&repo.shallow_clone(), "")
+        .github(&github)
+        .json()
+        .exits(3)
+        .rule("workflow-runs")
+        .is("unverifiable");
+    github.heal();
+    repo.write("date.json", "x").commit(hours_ago(1));
+    freshdog(&repo, "").github(&github).run().exits(3).says("did you mean `date.json`?");
+    freshdog(repo.manifest(&format!("{SYNC_JOB}since = 2026-08-17")), "")
+        .github(&github)
+        .run()
+        .exits(0);
+    freshdog(repo.manifest(&format!("{SYNC_JOB}since = 2062-08-17")), "")
+        .github(&github)
+        .run()
+        .exits(3);
+}

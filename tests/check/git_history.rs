@@ -206,3 +206,38 @@ fn a_huge_dump_is_checked_for_size_and_age_without_being_read() {
     folder.manifest(&daily(&format!("{keys}\ncontains = 'x'")));
     freshdog(&folder, "").run().exits(3).says("64 MiB");
 }
+
+#[test]
+fn what_the_checkout_itself_broke_is_not_excused_by_the_default_branch() {
+    let repo = watching("path = 'out'\nformat = 'json'\ntimestamp = '$.at'");
+    repo.write("out", r#"{"at": "2026-08-17"}"#).commit(hours_ago(5));
+    let (clone, github) = (repo.full_clone(), GitHub::hosting(&repo));
+    for broken in ["<html>", r#"{"at": "2020-01-01"}"#] {
+        freshdog(clone.write("out", broken).commit(hours_ago(2)), "")
+            .github(&github)
+            .run()
+            .exits(1);
+    }
+    freshdog(clone.delete("out").commit(hours_ago(1)), "").github(&github).run().exits(1);
+}
+
+#[test]
+fn a_placeholder_is_no_member() {
+    let repo = watching("path = 'data'");
+    repo.write("data/a", "x").commit(days_ago(9)).write("data/.gitkeep", "").commit(hours_ago(1));
+    last_changed(&repo, days_ago(9));
+}
+
+#[test]
+fn the_newest_timestamp_counts_whichever_member_was_committed_last() {
+    let repo = watching("path = 'data'\ntimestamp = '$.at'");
+    repo.write("data/new.json", r#"{"at": "2026-08-17"}"#)
+        .write("data/README", "x")
+        .commit(hours_ago(5));
+    repo.write("data/old.json", r#"{"at": "2020-01-01"}"#)
+        .commit(hours_ago(2))
+        .commit(hours_ago(1));
+    last_changed(&repo, time("2026-08-17"));
+    freshdog(&repo, "").run().exits(0);
+    freshdog(&repo, "").now(days_ago(-5)).run().exits(1);
+}

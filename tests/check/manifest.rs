@@ -118,3 +118,17 @@ proptest! {
         prop_assert!(matches!(outcome.code, 1..=3), "{}", outcome);
     }
 }
+
+#[test]
+fn no_error_quotes_a_secret_that_was_typed_by_mistake() {
+    let slips = [
+        daily("path = 'http://me:hunter2@127.0.0.1/x?key=hunter2'"),
+        daily("url = 'me:hunter2@127.0.0.1/x?key=hunter2'"),
+        daily("url = 'http://127.0.0.1/'\nheaders_env = { X-Key = 'hunter2', Y = 1 }"),
+        daily("url = 'http://127.0.0.1/'\nheaders = { Authorization = 'Bearer hunter2' }"),
+        format!("{SYNC_JOB}secrets = ['sk-hunter2']"),
+    ];
+    for manifest in slips {
+        with(manifest).exits(2).never_says("hunter2");
+    }
+}

@@ -137,3 +137,28 @@ fn the_manifest_can_name_further_secrets() {
         .check("secret", "EXTRA")
         .has("file", "watchdog.toml");
 }
+
+#[test]
+fn a_persons_commit_between_frequent_runs_vouches_for_nothing() {
+    let (repo, github) = synced(&sync_with_secret().replace("17 6", "*/30 *"), 42);
+    github.repo().run("sync.yml", "2026-08-17T14:00:00Z");
+    repo.write("data.json", "[]").commit_by("octocat", "2026-08-17T14:22:00Z");
+    freshdog(&repo, "").github(&github).json().exits(3).rule("secret").is("unverifiable");
+}
+
+#[test]
+fn a_pull_request_vouches_only_for_the_change_that_it_made() {
+    let workflow = sync_with_secret().split("      - name: Push").next().unwrap().to_owned()
+        + "      - uses: peter-evans/create-pull-request@v7\n";
+    for (merged, status, warnings) in [(during(84), "unverifiable", 1), (hours_ago(1), "ok", 0)] {
+        let (repo, github) = unvouched(&workflow);
+        github.repo().run("sync.yml", tick(84));
+        github
+            .repo()
+            .open_pull("create-pull-request/patch", &["data.json"], during(84))
+            .merged(merged);
+        let outcome = freshdog(&repo, "").github(&github).json();
+        outcome.rule("secret").is(status);
+        assert_eq!(outcome.stdout.matches("no scheduled run produced it").count(), warnings);
+    }
+}

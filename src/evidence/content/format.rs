@@ -35,9 +35,18 @@ pub fn check(format: DataFormat, text: &str) -> Result<(), String> {
     }
 }
 
-pub fn is_html(text: &str) -> bool {
-    let start: String = text.trim_start().chars().take(14).flat_map(char::to_lowercase).collect();
-    start.starts_with("<!doctype html") || start.starts_with("<html")
+fn is_html(text: &str) -> bool {
+    let mut rest = text.trim_start();
+    while let Some(end) = [("<!--", "-->"), ("<?xml", "?>")]
+        .iter()
+        .find(|(start, _)| rest.starts_with(start))
+        .map(|(_, end)| end)
+    {
+        rest = rest.split_once(end).map_or("", |(_, after)| after.trim_start());
+    }
+    let start: String = rest.chars().take(14).flat_map(char::to_lowercase).collect();
+    let tag = start.split(['>', ' ', '\n']).next().unwrap_or_default();
+    start == "<!doctype html" || matches!(tag, "<html" | "<head" | "<body" | "<h1")
 }
 
 fn at_line(line: usize) -> String {
@@ -55,6 +64,12 @@ fn separator(text: &str) -> u8 {
 }
 
 fn table(text: &str, separator: u8) -> Result<(), String> {
+    // An API's error body would pass as a header with no rows.
+    match text.trim().as_bytes() {
+        [b'<', .., b'>'] => return Err("it is markup".to_owned()),
+        [b'{' | b'[', ..] if json(text).is_ok() => return Err("it is JSON".to_owned()),
+        _ => {}
+    }
     let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text.as_bytes());
     match reader.byte_records().find_map(Result::err) {
         None => Ok(()),

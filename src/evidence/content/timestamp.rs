@@ -32,8 +32,16 @@ const LOCAL: &[&str] = &[
     "%Y/%m/%d %H:%M",
     "%Y%m%d%H%M%S",
 ];
-const DATES: &[&str] =
-    &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y"];
+const DATES: &[&str] = &[
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+];
 
 /// The newest of the matches. One that cannot be read could be the newest, so it is an error.
 pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written, NoTimestamp> {
@@ -98,8 +106,9 @@ fn recognise(typed: &str, zone: Tz) -> Result<Written, NoTimestamp> {
         return Ok(moment(time));
     }
     // A year comes first only with four digits: `03/04/26` is no day in the year 3.
-    let first_number = typed.split_once(['/', '.', '-']).map(|(first, _)| first);
-    if first_number.is_some_and(|first| first.len() <= 2 && first.parse::<u8>().is_ok()) {
+    let mut numbers =
+        typed.split(['/', '.', '-']).map(|part| part.len() <= 2 && part.parse::<u8>().is_ok());
+    if numbers.next() == Some(true) && numbers.next() == Some(true) {
         return Err(NoTimestamp::Ambiguous);
     }
     let tidied = match typed.strip_suffix("UTC").or(typed.strip_suffix("GMT")) {
@@ -117,8 +126,10 @@ fn recognise(typed: &str, zone: Tz) -> Result<Written, NoTimestamp> {
         tidied
     };
     let mut formats = ZONED.iter().chain(LOCAL).chain(DATES);
-    let found = formats.find_map(|format| with_format(&tidied, format, zone));
-    found.filter(|written| written.start >= Time::UNIX_EPOCH).ok_or(NoTimestamp::Unrecognised)
+    let is_plausible = |written: &Written| written.start >= Time::UNIX_EPOCH;
+    formats
+        .find_map(|format| with_format(&tidied, format, zone).filter(is_plausible))
+        .ok_or(NoTimestamp::Unrecognised)
 }
 
 /// Seconds (9 or 10 digits) or milliseconds (12 or 13). Other lengths are dates or no times.

@@ -56,10 +56,8 @@ pub async fn observe(
     {
         return Ok(group.missing(tree.nearest(&output.subject)));
     }
-    let files =
-        groups.iter().flat_map(|group| group.entries.iter().map(move |entry| (group, entry)));
-    let members = files.enumerate().map(async |(index, (group, entry))| {
-        let member = group.member(prefix, entry);
+    let files = groups.iter().flat_map(|group| group.members(prefix));
+    let members = files.enumerate().map(async |(index, (member, entry))| {
         if needs_no_read(output, entry) {
             Member { size: Some(Ok(u64::from(!entry.is_empty()))), ..member }
         } else if index < FILE_LIMIT {
@@ -171,8 +169,11 @@ pub async fn date_from_boundary(sources: &Sources, prefix: &Prefix, group: &mut 
         return;
     };
     if let Err(gap) = async { date(sources.api()?, prefix, group, &boundary).await }.await {
-        let gap =
-            Unknown::because(format!("this clone is shallow, and {}", gap.why)).fix(FULL_HISTORY);
+        let fix = match gap.fix {
+            Some(fix) => format!("{fix}, or check out with `fetch-depth: 0`"),
+            None => FULL_HISTORY.to_owned(),
+        };
+        let gap = Unknown::because(format!("this clone is shallow, and {}", gap.why)).fix(fix);
         group.changed = Some(Changed::no_later_than(latest, gap));
     }
 }
@@ -185,8 +186,7 @@ async fn commits(api: &RepoApi, from: &str, path: &str, count: usize) -> Fact<Ve
 async fn date(api: &RepoApi, prefix: &Prefix, group: &mut Group, from: &str) -> Fact<()> {
     let output = group.output.clone();
     if !output.content.ignore_lines.is_empty() {
-        return Err(Unknown::because("`ignore_lines` needs history that could not be fetched")
-            .fix(FULL_HISTORY));
+        return Err(Unknown::because("`ignore_lines` needs history that could not be fetched"));
     }
     let is_glob = output.pattern().is_some_and(|pattern| pattern.is_glob());
     let (path, is_exact) = match group.entries.as_slice() {

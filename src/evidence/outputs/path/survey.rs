@@ -11,6 +11,8 @@ use crate::manifest::Output;
 use crate::net::Budget;
 use crate::report::Via;
 
+/// The last by name, which for dated names are the newest.
+const SIBLINGS_READ: usize = 20;
 /// Git LFS keeps its pointer files under this size.
 const POINTER_LIMIT: u64 = 1024;
 
@@ -28,6 +30,8 @@ pub struct Group {
     /// Once dated, only those that the last change touched. Empty for a missing output, whose
     /// last change is its deletion.
     pub entries: Vec<Entry>,
+    /// Other members, which may hold a newer timestamp although they were committed earlier.
+    pub siblings: Vec<Entry>,
     /// `None` where history has no change at all.
     pub changed: Option<Changed>,
     pub via: Via,
@@ -41,6 +45,7 @@ impl Group {
         let group = |entries| Group {
             output: output.clone(),
             entries,
+            siblings: Vec::new(),
             changed: None,
             via: Via::Git,
             boundary: None,
@@ -54,12 +59,16 @@ impl Group {
 
     pub fn settle(&mut self, changed: Option<Changed>, via: Via, touched: impl Fn(&str) -> bool) {
         if self.entries.iter().any(|entry| touched(&entry.path)) {
-            self.entries.retain(|entry| touched(&entry.path));
+            let mut others;
+            (self.entries, others) = self.entries.drain(..).partition(|entry| touched(&entry.path));
+            if self.output.content.timestamp.is_some() {
+                self.siblings.extend(others.drain(others.len().saturating_sub(SIBLINGS_READ)..));
+            }
         }
         (self.changed, self.via, self.boundary) = (changed, via, None);
     }
 
-    pub fn member(&self, prefix: &Prefix, entry: &Entry) -> Member {
+    pub fn members<'a>(&'a self, prefix: &'a Prefix) -> impl Iterator<Item = (Member, &'a Entry)> {
         let unseen = || {
             let why = match &self.output.author {
                 Some(author) => format!("no commit by `{author}` has changed it"),
@@ -67,7 +76,15 @@ impl Group {
             };
             Changed::unknown(Unknown::because(why).fix("check `author` against `git log`"))
         };
-        Member::new(prefix.localise(&entry.path), self.changed.clone().unwrap_or_else(unseen))
+        let last = self.changed.clone().unwrap_or_else(unseen);
+        let earlier = Changed::unknown(Unknown::because("it did not change last"));
+        [(last, &self.entries), (earlier, &self.siblings)].into_iter().flat_map(
+            move |(changed, entries)| {
+                entries.iter().map(move |entry| {
+                    (Member::new(prefix.localise(&entry.path), changed.clone()), entry)
+                })
+            },
+        )
     }
 
     /// The observation of a group without members.
@@ -115,17 +132,11 @@ impl Survey {
                 group.missing(tree.nearest(&group.output.subject))
             }
             _ => {
-                let entries = groups
-                    .iter()
-                    .flat_map(|group| group.entries.iter().map(move |entry| (group, entry)));
-                let members = entries.map(|(group, entry)| {
-                    with_content(
-                        group.member(prefix, entry),
-                        &group.output,
-                        entry,
-                        head,
-                        &mut blobs,
-                    )
+                let members = groups.iter().flat_map(|group| {
+                    group.members(prefix).map(move |member| (&group.output, member))
+                });
+                let members = members.map(|(output, (member, entry))| {
+                    with_content(member, output, entry, head, &mut blobs)
                 });
                 let via = if groups.iter().any(|group| group.via == Via::Api) {
                     Via::Api
