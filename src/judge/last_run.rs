@@ -57,7 +57,7 @@ pub fn shown(
     let later = recent
         .iter()
         .filter(|run| witness.as_ref().is_none_or(|witness| run.created_at > witness.created_at));
-    let may_hide_it = operation.is_none_or(|operation| !operation.proven_by_success);
+    let may_hide_it = operation.is_none_or(|operation| operation.can_swallow);
     let suspects = later
         .enumerate()
         .filter(|(index, run)| is(&run.conclusion, "failure") || (*index == 0 && may_hide_it));
@@ -93,7 +93,10 @@ fn witness(
     if delivered.as_ref().is_some_and(is_newest) {
         return Ok(delivered);
     }
-    if operation.proven_by_success {
+    // A step with nothing to deliver asks for nothing, so its success says little once work has stopped.
+    let has_stopped = outputs.iter().any(OutputState::has_failed)
+        || (subject.job.outputs.is_empty() && !source.workflow.skips.is_empty());
+    if operation.proven_by_success || (!operation.can_swallow && !has_stopped) {
         for run in recent {
             let jobs = subject.facts.ask(JobsOf(run.id))?.unwrap_or_default();
             if matching(&jobs, &operation.step).any(|step| is(&step.conclusion, "success")) {
@@ -101,10 +104,7 @@ fn witness(
             }
         }
     }
-    if delivered.is_none()
-        && operation.effect == Effect::OpenPullRequest
-        && !outputs.iter().any(OutputState::has_failed)
-    {
+    if delivered.is_none() && operation.effect == Effect::OpenPullRequest && !has_stopped {
         let pulls = subject.facts.ask(Pulls::All)?.unwrap_or_default();
         let by_actions = pulls.iter().filter(|pull| {
             pull.user.as_ref().is_some_and(|user| user.is_bot())

@@ -93,7 +93,6 @@ fn reached_job(job: &JobRun, main: &[Piece]) -> ReachedJob {
     let does_work = !own.is_empty();
     ReachedJob {
         name: ShownName(job.shown.clone()),
-        at: job.job.id.place(),
         grant: grant(job),
         expected: does_work && !is_preflight && job.gate.healthy() == Truth::Yes,
         does_work,
@@ -150,6 +149,8 @@ fn operation(act: &Act) -> Operation {
         at: act.spot().place(),
         step: names::step_ref(job, step),
         required: act.uses_default_token == Truth::Yes && !is_side && !is_switched && !is_tidying,
+        can_swallow: step.continues_on_error.is_some()
+            || act.call.is_some_and(|call| call.handling != Handling::Stops),
         proven_by_success: always_asks && is_whole_step && step.continues_on_error.is_none(),
     }
 }

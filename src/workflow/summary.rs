@@ -106,6 +106,8 @@ pub struct Operation {
     /// The step's success proves that GitHub allowed it: no swallowed error, and no branch or
     /// early exit in the step that leaves it out.
     pub proven_by_success: bool,
+    /// The step could succeed although GitHub refused it.
+    pub can_swallow: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -136,7 +138,6 @@ pub struct StepRef {
 #[derive(Debug, Clone)]
 pub struct ReachedJob {
     pub name: ShownName,
-    pub at: Place,
     pub grant: Grant,
     /// Every healthy scheduled run does this job. False for a side job, a preflight, and one
     /// that waits for a change or for one cron among several.
