@@ -163,7 +163,8 @@ impl Follower<'_> {
             .collect();
         let is_one_file = touched.iter().any(|change| name(change) == output.subject);
         // Only a file's own earlier version can be superseded by what shows no life.
-        if !is_change && !is_one_file && !(output.each && !written.is_empty()) {
+        let supersedes = is_one_file || (output.each && !written.is_empty());
+        if !is_change && !supersedes {
             return Ok(Flow::Continue);
         }
         if !needs_read(output) {
