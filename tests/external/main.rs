@@ -14,6 +14,7 @@
 mod support;
 
 mod action;
+mod graphql;
 mod openapi;
 mod tools;
 mod workflows;
