@@ -85,7 +85,7 @@ fn history(commits: usize) -> Repo {
 }
 
 pub fn jobs(targets: &mut Targets) {
-    let [small, large] = [500, 5_000].map(|count| {
+    let [small, large] = [100, 1_000].map(|count| {
         let (repo, mut manifest) = (Repo::new(), String::new());
         for number in 0..count {
             let (name, output) = (format!("job-{number}"), path(number));

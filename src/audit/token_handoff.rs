@@ -33,7 +33,8 @@ fn is_named(workflow: &Workflow, name: &str) -> bool {
 fn wrong_name(subject: &Subject, other: &Workflow) -> Option<Check> {
     let (own, all) = (subject.workflow, &subject.set.workflows);
     let awaited = awaited(other);
-    if awaited.iter().any(|name| is_named(own, &name.value))
+    if awaited.is_empty()
+        || awaited.iter().any(|name| is_named(own, &name.value))
         || all.iter().any(|w| w.invalid.is_some())
     {
         return None;
@@ -72,21 +73,21 @@ fn silent_push(subject: &Subject) -> Option<Check> {
     if dispatches || goes_on || deploys(subject.trace) {
         return None;
     }
-    let mut deployers = Vec::new();
-    for other in &subject.set.workflows {
-        let deploys_on =
-            |event| deploys(&run::follow(&other.file, &Scenario { event, ..Scenario::default() }));
+    let deploys_on = |other: &Workflow, event| {
+        deploys(&run::follow(&other.file, &Scenario { event, ..Scenario::default() }))
+    };
+    let (other, key) = subject.set.workflows.iter().find_map(|other| {
+        let (key, filters) = other.file.trigger("push")?;
+        (would_start(filters, push, own) && deploys_on(other, Event::Push)).then_some((other, key))
+    })?;
+    let deploys_anyway = |other: &Workflow| {
         let follows = awaited(other).iter().any(|name| is_named(own, &name.value));
-        if (follows && deploys_on(Event::Any))
-            || (other.is_scheduled() && deploys_on(Event::Schedule))
-        {
-            return None;
-        }
-        let trigger =
-            other.file.trigger("push").filter(|(_, filters)| would_start(filters, push, own));
-        deployers.extend(trigger.filter(|_| deploys_on(Event::Push)).map(|(key, _)| (other, key)));
+        (follows && deploys_on(other, Event::Any))
+            || (other.is_scheduled() && deploys_on(other, Event::Schedule))
+    };
+    if subject.set.workflows.iter().any(deploys_anyway) {
+        return None;
     }
-    let (other, key) = deployers.first()?;
     let (at, file) = (push.spot().place(), other.path.rsplit('/').next().unwrap_or(&other.path));
     let message = format!(
         "{at} pushes with the default token, which never starts the deployment at {}",

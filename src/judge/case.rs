@@ -97,8 +97,12 @@ impl<'a> Case<'a> {
 
     pub fn workflow_of(&self, job: &Job) -> Option<&'a Workflow> {
         let name = job.workflow.as_ref()?;
-        let named = || self.all_workflows().iter().filter(|workflow| name.names(&workflow.path));
-        named().find(|workflow| workflow.file_name() == name.as_str()).or_else(|| named().next())
+        // They are sorted by name, and one that is named exactly comes before a near match.
+        let all = self.all_workflows();
+        match all.binary_search_by(|workflow| workflow.file_name().cmp(name.as_str())) {
+            Ok(index) => all.get(index),
+            Err(_) => all.iter().find(|workflow| name.names(&workflow.path)),
+        }
     }
 
     /// What the job's outputs follow.

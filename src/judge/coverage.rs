@@ -1,5 +1,7 @@
 //! `coverage`: is there a scheduled workflow that nothing watches?
 
+use std::collections::HashSet;
+
 use super::Case;
 use crate::report::{Check, Status, Via};
 use crate::rule::Rule;
@@ -16,8 +18,11 @@ pub fn judge(case: &Case<'_>) -> Vec<Check> {
     }
     let watched = case.manifest.jobs.iter().filter_map(|job| job.workflow.as_ref());
     let named = watched.chain(case.manifest.ignores.iter().map(|ignore| &ignore.workflow));
+    let exact: HashSet<&str> = named.clone().map(|name| name.as_str()).collect();
     let is_unwatched = |workflow: &&Workflow| {
-        !named.clone().any(|name| name.names(&workflow.path)) && !case.is_watchdog(workflow)
+        !exact.contains(workflow.file_name())
+            && !named.clone().any(|name| name.names(&workflow.path))
+            && !case.is_watchdog(workflow)
     };
     let unwatched = case.all_workflows().iter().filter(is_unwatched).filter_map(|workflow| {
         let name = workflow.file_name();

@@ -12,6 +12,9 @@ use super::{Git, Running, broken_pipe};
 use crate::evidence::Fact;
 use crate::schedule::Time;
 
+/// Into a pipe, git otherwise writes each commit on its own.
+const BUFFERED: [(&str, &str); 1] = [("GIT_FLUSH", "0")];
+
 #[derive(Debug)]
 pub struct Commit {
     pub id: String,
@@ -65,7 +68,7 @@ pub fn walk(
         return Ok(());
     }
     let listing = ["rev-list", "--format=%ct %P%x00%an <%ae>", tip, "--"];
-    let mut commits = Running::start(&mut git.command(&listing))?;
+    let mut commits = Running::start(git.command(&listing).envs(BUFFERED))?;
     let diffing = [
         "diff-tree",
         "--stdin",
@@ -77,7 +80,8 @@ pub fn walk(
         "--ignore-submodules=none",
         "--",
     ];
-    let mut diffs = Running::start(git.command(&diffing).args(pathspecs).stdin(Stdio::piped()))?;
+    let mut diffs =
+        Running::start(git.command(&diffing).args(pathspecs).envs(BUFFERED).stdin(Stdio::piped()))?;
     let pipes = commits.0.stdout.take().zip(diffs.0.stdin.take()).zip(diffs.0.stdout.take());
     let ((listed, to_diff), diffed) = pipes.ok_or_else(|| broken_pipe("no pipe"))?;
     let (sender, receiver) = mpsc::channel();
