@@ -33,6 +33,8 @@ pub struct Alarm {
 pub enum State {
     Failing(Trouble),
     Unknown,
+    /// Healthy, unless the issue tells of one of these findings, which are still unknown.
+    HealthyBut(BTreeSet<Key>),
     /// Holds the sentence for the closing comment.
     Healthy(&'static str),
 }
@@ -151,7 +153,12 @@ fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
         failures.insert(Key::new(Rule::Coverage, &[]));
     }
     match failures.is_empty() {
-        true if report.count(Status::Unverifiable) > 0 => State::Unknown,
+        true if report.checks.iter().any(|check| check.unanswered) => State::Unknown,
+        true if report.count(Status::Unverifiable) > 0 => {
+            let unknowns =
+                report.checks.iter().filter(|check| check.status == Status::Unverifiable);
+            State::HealthyBut(unknowns.map(Key::of).collect())
+        }
         true => State::Healthy("Everything can be verified again."),
         false => State::Failing(Trouble {
             failures,

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::alarm::{Alarm, Alarms, State};
 use super::marker::Topic;
-use super::plan::{Action, Known, Planner};
+use super::plan::{Action, Draft, Known, Planner};
 use super::tracker::Tracker;
 use crate::evidence::{Fact, Unknown};
 use crate::github::{ApiError, RepoApi};
@@ -107,7 +107,7 @@ async fn try_to_deliver(
     };
     let mut actions = plan(&issues);
     let new_topics = actions.iter().filter_map(|action| match action {
-        Action::Create { topic, .. } => Some(topic),
+        Action::Create(draft) => Some(&draft.topic),
         _ => None,
     });
     let new_topics: Vec<&Topic> = new_topics.collect();
@@ -133,7 +133,7 @@ async fn try_to_deliver(
         }
         tracing::info!("going to {}", crate::text::escape::terminal(&what));
         match (carry_out(&tracker, delivery.settings, action, &mut checks).await, action) {
-            (Ok(url), Action::Create { .. }) => report.issues.extend(url),
+            (Ok(Some(url)), _) => report.issues.push(url),
             (Ok(_), Action::Reopen { number, .. }) => open.extend(
                 issues
                     .iter()
@@ -143,9 +143,16 @@ async fn try_to_deliver(
             (Ok(_), Action::Close { number, .. } | Action::Fold { number, .. }) => {
                 open.retain(|(other, _)| other != number)
             }
-            (Ok(_), Action::Edit { .. }) => {}
+            (Ok(_), Action::Create(_) | Action::Edit { .. }) => {}
             (Err(error), _) => {
-                checks.push(undelivered(&format!("could not {what}"), &unknown(error)))
+                // On an existing issue, 410 means that it was deleted.
+                let is_create = matches!(action, Action::Create(_) | Action::Reopen { .. });
+                let why = if is_create {
+                    unknown(error)
+                } else {
+                    Unknown::needing("issues: write")(error)
+                };
+                checks.push(undelivered(&format!("could not {what}"), &why));
             }
         }
     }
@@ -155,7 +162,7 @@ async fn try_to_deliver(
 
 fn describe(action: &Action) -> String {
     match action {
-        Action::Create { title, .. } => format!("open the issue \"{title}\""),
+        Action::Create(draft) => format!("open the issue \"{}\"", draft.title),
         Action::Edit { number, comment: None, .. } => format!("update issue {number}"),
         Action::Edit { number, .. } => format!("update and comment on issue {number}"),
         Action::Reopen { number, .. } => format!("reopen issue {number}"),
@@ -172,30 +179,25 @@ async fn carry_out(
     checks: &mut Vec<Check>,
 ) -> Result<Option<String>, ApiError> {
     match action {
-        Action::Create { topic, title, body, assignees } => {
-            let created = tracker.create(topic, title, body, &settings.labels, assignees).await?;
-            if !created.left_out.is_empty() {
-                let message = format!(
-                    "GitHub refused the {} of \"{title}\", so it was opened without",
-                    created.left_out.join(" and ")
-                );
-                checks.push(
-                    check(Status::Warning, message)
-                        .fix("correct `labels`, `assignees` or `owners` in the manifest"),
-                );
-            }
-            return Ok(created.url);
-        }
-        // The comment goes first: the body records that it was made, so a lost one is made next time.
+        Action::Create(draft) => return create(tracker, settings, draft, checks).await,
+        // In this order a lost comment is made by the next run, and none is repeated while edits fail.
         Action::Edit { number, body, comment } => {
-            if let Some(comment) = comment {
-                tracker.comment(*number, comment).await?;
-            }
             tracker.update(*number, json!({ "body": body })).await?;
+            if let Some((comment, recorded)) = comment {
+                tracker.comment(*number, comment).await?;
+                tracker.update(*number, json!({ "body": recorded })).await?;
+            }
         }
-        Action::Reopen { number, body, comment } => {
-            tracker.update(*number, json!({ "state": "open", "body": body })).await?;
-            tracker.comment(*number, comment).await?;
+        Action::Reopen { number, draft, comment } => {
+            if tracker
+                .update(*number, json!({ "state": "open", "body": draft.body }))
+                .await
+                .is_err()
+            {
+                return create(tracker, settings, draft, checks).await;
+            }
+            // Reopening has told everyone already.
+            tracker.comment(*number, comment).await.ok();
         }
         Action::Close { number, comment } => {
             tracker
@@ -223,4 +225,23 @@ async fn carry_out(
         }
     }
     Ok(None)
+}
+
+async fn create(
+    tracker: &Tracker<'_>,
+    settings: &AlertSettings,
+    draft: &Draft,
+    checks: &mut Vec<Check>,
+) -> Result<Option<String>, ApiError> {
+    let created = tracker.create(draft, &settings.labels).await?;
+    if !created.left_out.is_empty() {
+        let (refused, title) = (created.left_out.join(" and "), &draft.title);
+        let message =
+            format!("GitHub refused the {refused} of \"{title}\", so it was opened without");
+        checks.push(
+            check(Status::Warning, message)
+                .fix("correct `labels`, `assignees` or `owners` in the manifest"),
+        );
+    }
+    Ok(created.url)
 }

@@ -8,7 +8,7 @@ use chrono::SecondsFormat;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
-use crate::report::Check;
+use crate::report::{Check, Via};
 use crate::rule::Rule;
 use crate::schedule::Time;
 
@@ -79,7 +79,15 @@ impl Key {
     }
 
     pub fn of(check: &Check) -> Key {
-        Key::new(check.rule, &[check.job.as_deref().unwrap_or_default(), &check.subject])
+        let (job, subject) = (check.job.as_deref().unwrap_or_default(), check.subject.as_str());
+        // Declining one gap, one expiry or one mistake in the manifest must not silence the next.
+        match (check.last_change.or(check.deadline).filter(|_| check.notify), check.via) {
+            (Some(time), _) => Key::new(check.rule, &[job, subject, &time.to_string()]),
+            (None, Some(Via::Manifest)) if check.job.is_none() => {
+                Key::new(check.rule, &[&check.message])
+            }
+            (None, _) => Key::new(check.rule, &[job, subject]),
+        }
     }
 
     pub fn rule(&self) -> Option<Rule> {

@@ -1,12 +1,14 @@
 //! Reads and writes this manifest's issues.
 
+use std::time::Duration;
+
 use http::Method;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::marker::Topic;
-use super::plan::{Closed, Known};
+use super::plan::{Closed, Draft, Known};
 use crate::github::replies::Issue;
 use crate::github::{ApiError, RepoApi, Route};
 use crate::net::{Repeat, Retries};
@@ -14,6 +16,8 @@ use crate::schedule::Time;
 
 /// A write whose outcome is unknown is looked for, and tried again, this often.
 const TRIES: usize = 6;
+/// A list may not show a new issue at once.
+const LIST_LAG: Duration = Duration::from_secs(2);
 /// GitHub takes no more on one issue.
 const ASSIGNEE_LIMIT: usize = 10;
 
@@ -83,18 +87,12 @@ impl Tracker<'_> {
             .with("state", "closed")
             .with("sort", "updated")
             .with("per_page", 100);
-        Ok(known(&self.api.list(route, None, 10, has_all).await?.items))
+        Ok(known(&self.api.briefly().list(route, None, 10, has_all).await?.items))
     }
 
     /// A label or an assignee that GitHub refuses is dropped rather than the alarm.
-    pub async fn create(
-        &self,
-        topic: &Topic,
-        title: &str,
-        body: &str,
-        labels: &[String],
-        assignees: &[String],
-    ) -> Result<Created, ApiError> {
+    pub async fn create(&self, draft: &Draft, labels: &[String]) -> Result<Created, ApiError> {
+        let Draft { topic, title, body, assignees } = draft;
         let assignees = assignees.get(..ASSIGNEE_LIMIT).unwrap_or(assignees);
         let extras = [("labels", labels), ("assignees", assignees)];
         let is_given =
@@ -169,8 +167,9 @@ impl Tracker<'_> {
         let mut retries = Retries::new(self.api.client.budget(), Repeat::Unsafe);
         let mut outcome = write().await;
         for _ in 1..TRIES {
+            let lag = LIST_LAG.min(self.api.client.budget().remaining() / 8);
             if !outcome.as_ref().is_err_and(ApiError::is_inconclusive)
-                || !retries.back_off(Default::default()).await
+                || !retries.back_off(lag).await
             {
                 break;
             }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::connect::Network;
+use super::connect::{self, Network};
 use super::issues::{self, Issues};
 use super::manifest_file::find_job;
 use super::shared::Context;
@@ -13,7 +13,7 @@ use crate::evidence::{Fact, Facts, Sources, Unknown, logbook, workflows};
 use crate::github::RepoName;
 use crate::judge::{self, Case, Part, timeline, waivers};
 use crate::manifest::Manifest;
-use crate::report::{Format, Report};
+use crate::report::{Check, Format, Report, Status};
 use crate::rule::Rule;
 
 #[derive(Debug, clap::Args)]
@@ -64,7 +64,21 @@ struct Checking<'a> {
     repo: Fact<RepoName>,
 }
 
-pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
+pub async fn run(flags: Flags, context: &Context) -> Result<u8, Failure> {
+    let (mut report, failure) = match check(flags, context).await {
+        Ok(checked) => checked,
+        Err(failure) => (failure.report(context.now), Some(failure)),
+    };
+    let exit_code = if failure.is_some() { 2 } else { report.verdict.exit_code() };
+    issues::beat(context, exit_code, &mut report).await?;
+    match &failure {
+        Some(failure) => Ok(output::fail(context, failure, &report)),
+        None => output::emit(context, &report),
+    }
+}
+
+/// An `Err` is a failure that leaves no way to open an issue about it.
+async fn check(mut flags: Flags, context: &Context) -> Result<(Report, Option<Failure>), Failure> {
     match flags.issues {
         Issues::Off if flags.test_alarm => {
             return Err(Failure::usage("--test-alarm needs issues", "drop `--issues off`"));
@@ -92,28 +106,40 @@ pub async fn run(mut flags: Flags, context: &Context) -> Result<u8, Failure> {
     };
     let (mut report, narrowing, failure) = match examined {
         Ok((report, narrowing)) => (report, narrowing, None),
-        Err(failure) => (failure.report(context.now), Reach::NoJob, Some(failure)),
+        Err(failure) => {
+            let is_narrowed = !flags.job.is_empty() || !flags.only.is_empty();
+            let reach = if is_narrowed { Reach::CreateOnly } else { Reach::NoJob };
+            (failure.report(context.now), reach, Some(failure))
+        }
     };
+    let logbook =
+        flags.logbook.as_deref().map(|path| logbook::open(path).map_err(unwritable_logbook));
+    let logbook = logbook.transpose().unwrap_or_else(|check| {
+        report.checks.push(*check);
+        None
+    });
     if let Some(reach) = flags.issues.reach(context, &checking.sources, narrowing).await {
-        report.checks.extend(issues::expiring_tokens(context, &network));
-        settle(&mut report, &manifest);
         checking.tell(&manifest, reach, &mut report).await;
     }
-    if let Some(path) = &flags.logbook
-        && let Err(error) = logbook::append(path, &report)
+    // A gap that could not be told stays open in the logbook, for the next run to tell.
+    let has = |rule: Rule, status: Status| {
+        report.checks.iter().any(|check| check.rule == rule && check.status == status)
+    };
+    let is_gap_untold =
+        has(Rule::WatchdogGap, Status::Warning) && has(Rule::Alert, Status::Unverifiable);
+    if let Some(Err(error)) =
+        logbook.filter(|_| !is_gap_untold).map(|file| logbook::append(file, &report))
     {
-        let why = Unknown::because(format!("{} cannot be written ({error})", path.display()))
-            .fix("give --logbook a writable file");
-        report.checks.push(why.check(Rule::WatchdogGap, "logbook", "of the next gap"));
+        report.checks.push(*unwritable_logbook(error));
     }
     settle(&mut report, &manifest);
-    let exit_code = if failure.is_some() { 2 } else { report.verdict.exit_code() };
-    issues::beat(context, exit_code, &mut report).await?;
+    Ok((report, failure))
+}
 
-    match &failure {
-        Some(failure) => Ok(output::fail(context, failure, &report)),
-        None => output::emit(context, &report),
-    }
+fn unwritable_logbook(error: std::io::Error) -> Box<Check> {
+    let why = Unknown::because(format!("the logbook cannot be written ({error})"))
+        .fix("give --logbook a writable file");
+    Box::new(why.check(Rule::WatchdogGap, "logbook", "of the next gap"))
 }
 
 /// Checks of the watchdog itself come after the judge's, and can be waived like them.
@@ -125,6 +151,7 @@ fn settle(report: &mut Report, manifest: &Manifest) {
 impl Checking<'_> {
     async fn examine(&self, manifest: &Manifest) -> Result<(Report, Reach), Failure> {
         let (Checking { flags, context, sources, .. }, repo) = (self, self.repo.as_ref().ok());
+        connect::settings_token()?;
         let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
         let workflows =
             workflows::read_checkout(&context.flags.directory).map_err(Unknown::because);
@@ -137,7 +164,6 @@ impl Checking<'_> {
             presence: actions::presence(repo)?,
             running: actions::running(repo),
             retention: actions::retention(repo).unwrap_or(whole.retention),
-            // One that cannot be read cannot be appended to either, which is reported then.
             logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
             ..whole
         };
@@ -182,18 +208,22 @@ impl Checking<'_> {
         let files = repository.and_then(|found| {
             Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
         });
-        let alarms = Alarms::of(
+        // A token's expiry comes with a reply, so it is known only now, if at all.
+        report.checks.extend(issues::expiring_tokens(context, self.network));
+        settle(report, manifest);
+        let mut alarms = Alarms::of(
             &context.for_github(report),
             manifest,
             reach,
             &Links { files },
             flags.test_alarm,
         );
+        alarms.shared.may_only_create |= repository.is_none();
         let has_left = async |job: &str| {
             let Some(api) = api.as_ref().ok().filter(|_| reach == Reach::Everything) else {
                 return false;
             };
-            let at_tip = manifest_on_default_branch(api, &path, manifest, sources).await;
+            let at_tip = manifest_on_default_branch(&api.briefly(), &path, manifest, sources).await;
             at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
         };
         let is_dry_run = flags.issues == Issues::DryRun;

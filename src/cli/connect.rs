@@ -55,7 +55,7 @@ impl Network {
                 "write it as https://HOST/api/v3, with no credentials",
             )
         })?;
-        let (web, token, settings_token) = match context.flags.offline {
+        let (web, token, for_settings) = match context.flags.offline {
             true => (
                 Err(Unknown::because("this run is offline").fix("run without --offline")),
                 None,
@@ -65,14 +65,14 @@ impl Network {
                 let given = token_in("GITHUB_TOKEN")?
                     .map_or_else(|| token_in("GH_TOKEN"), |token| Ok(Some(token)))?;
                 let token = if given.is_some() { given } else { token_of_gh(&base).await };
-                (Ok(Web::default()), token, token_in("FRESHDOG_SETTINGS_TOKEN")?)
+                (Ok(Web::default()), token, settings_token().ok().flatten())
             }
         };
         let connect = |token: Option<Token>| {
             web.clone().map(|web| Client::new(base.clone(), token, web, budget.clone()))
         };
         let client = connect(token.clone());
-        let settings_client = match settings_token {
+        let settings_client = match for_settings {
             Some(token) => connect(Some(token)),
             None => client.clone(),
         };
@@ -165,6 +165,11 @@ pub fn repo_name(typed: &str) -> Result<RepoName, Failure> {
 fn web_host(base: &Url) -> &str {
     let host = base.host_str().unwrap_or_default();
     host.strip_prefix("api.").filter(|_| base.path() == "/").unwrap_or(host)
+}
+
+/// An unusable one must not keep the other token from raising the alarm, so it is refused later.
+pub fn settings_token() -> Result<Option<Token>, Failure> {
+    token_in("FRESHDOG_SETTINGS_TOKEN")
 }
 
 fn token_in(name: &str) -> Result<Option<Token>, Failure> {

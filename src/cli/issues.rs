@@ -49,7 +49,7 @@ impl Issues {
             return None;
         }
         match is_on_default_branch(sources).await {
-            Some(true) => Some(narrowing),
+            Some(true) if holds_the_default_branch(sources).await => Some(narrowing),
             Some(false) if self == Issues::Auto => None,
             // An outage that hides the default branch must not cost the alarm.
             _ => Some(Reach::CreateOnly),
@@ -65,18 +65,36 @@ async fn is_on_default_branch(sources: &Sources) -> Option<bool> {
     if actions::is_for_a_pull_request() {
         return Some(false);
     }
-    let api = sources.api().ok()?;
-    let default = api.repository().await.ok().map(|repository| repository.default_branch.clone());
-    let default = default.or_else(|| actions::payload("/repository/default_branch"))?;
-    let Ok(checkout) = sources.checkout() else {
-        return Some(
-            variable("GITHUB_REF")
-                .is_none_or(|reference| reference == format!("refs/heads/{default}")),
-        );
-    };
-    match variable("GITHUB_REF").or_else(|| checkout.current_ref()) {
-        Some(reference) => Some(reference == format!("refs/heads/{default}")),
-        None => Some(branch_tip(api, &default).await.ok() == checkout.head),
+    match variable("GITHUB_REF") {
+        Some(reference) => {
+            Some(reference == format!("refs/heads/{}", default_branch(sources).await?))
+        }
+        None => Some(true),
+    }
+}
+
+async fn default_branch(sources: &Sources) -> Option<String> {
+    let asked = sources
+        .api()
+        .ok()?
+        .repository()
+        .await
+        .ok()
+        .map(|repository| repository.default_branch.clone());
+    let scheduled_on = || variable("GITHUB_REF").filter(|_| actions::event() == "schedule");
+    let of_run = || Some(scheduled_on()?.strip_prefix("refs/heads/")?.to_owned());
+    asked.or_else(|| actions::payload("/repository/default_branch")).or_else(of_run)
+}
+
+/// A run on the default branch may still have checked another one out.
+async fn holds_the_default_branch(sources: &Sources) -> bool {
+    let (Ok(checkout), Ok(api)) = (sources.checkout(), sources.api()) else { return true };
+    let Some(default) = default_branch(sources).await else { return false };
+    let is_at = |commit: Option<String>| commit.is_some() && commit == checkout.head;
+    match checkout.current_ref() {
+        Some(reference) if reference == format!("refs/heads/{default}") => true,
+        Some(_) if variable("GITHUB_REF").is_none() => false,
+        _ => is_at(variable("GITHUB_SHA")) || is_at(branch_tip(api, &default).await.ok()),
     }
 }
 
@@ -103,7 +121,7 @@ pub fn expiring_tokens(context: &Context, network: &Network) -> Vec<Check> {
 /// Pings `FRESHDOG_HEARTBEAT_URL`, with time of its own: it matters most when GitHub has used up the rest.
 pub async fn beat(context: &Context, exit_code: u8, report: &mut Report) -> Result<(), Failure> {
     if let Some(address) = variable("FRESHDOG_HEARTBEAT_URL").filter(|_| !context.flags.offline) {
-        let budget = connect::budget(context, Duration::from_secs(10))?;
+        let budget = connect::budget(context, Duration::from_secs(5))?;
         report
             .checks
             .extend(heartbeat::ping(&address, exit_code, &Default::default(), &budget).await);

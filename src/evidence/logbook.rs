@@ -1,5 +1,6 @@
 //! `--logbook`: one JSON line a run, by which the watchdog sees its own gaps.
 
+use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -30,7 +31,19 @@ pub fn read(path: &Path) -> std::io::Result<Vec<Time>> {
     Ok(times)
 }
 
-pub fn append(path: &Path, report: &Report) -> std::io::Result<()> {
+/// Ready for [`append`]: at the start of a line, even after a crash.
+pub fn open(path: &Path) -> std::io::Result<File> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    let mut file = File::options().create(true).append(true).open(path)?;
+    if !matches!(tail(path, 1)?.as_slice(), [] | [b'\n']) {
+        file.write_all(b"\n")?;
+    }
+    Ok(file)
+}
+
+pub fn append(mut file: File, report: &Report) -> std::io::Result<()> {
     let line = json!({
         "version": VERSION,
         "now": report.now,
@@ -39,16 +52,11 @@ pub fn append(path: &Path, report: &Report) -> std::io::Result<()> {
         "broken": report.count(Status::Broken),
         "unverifiable": report.count(Status::Unverifiable),
     });
-    let fresh_line = if matches!(tail(path, 1)?.as_slice(), [] | [b'\n']) { "" } else { "\n" };
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder)?;
-    }
-    let mut file = std::fs::OpenOptions::new().create(true).append(true).open(path)?;
-    file.write_all(format!("{fresh_line}{line}\n").as_bytes())
+    file.write_all(format!("{line}\n").as_bytes())
 }
 
 fn tail(path: &Path, length: u64) -> std::io::Result<Vec<u8>> {
-    let mut file = match std::fs::File::open(path) {
+    let mut file = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         file => file?,
     };

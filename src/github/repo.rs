@@ -105,8 +105,15 @@ impl RepoApi {
     /// The same repository with other time to spend. A failed lookup of it is tried anew.
     pub fn with_budget(&self, budget: Budget) -> RepoApi {
         let known = self.repository.get().filter(|known| known.is_ok()).cloned();
+        // Every call can do without the lookup, so it must not use up their time.
+        let first_client = self.client.with_budget(budget.share());
         let fresh = RepoApi::new(self.client.with_budget(budget), self.name.clone());
-        RepoApi { repository: Rc::new(OnceCell::new_with(known)), ..fresh }
+        RepoApi { first_client, repository: Rc::new(OnceCell::new_with(known)), ..fresh }
+    }
+
+    /// For reads that the work can do without.
+    pub fn briefly(&self) -> RepoApi {
+        RepoApi { client: self.client.with_budget(self.client.budget().share()), ..self.clone() }
     }
 
     pub async fn repository(&self) -> Result<&Repository, ApiError> {

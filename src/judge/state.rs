@@ -105,7 +105,10 @@ pub fn on_github(case: &Case<'_>, facts: &Facts, workflow: &Workflow) -> Asked<C
                     let what = format!(
                         "may be disabled from {last_day}: the repository has been idle for {idle}, and GitHub allows 60"
                     );
-                    check(Status::Warning, &what).fix("push a commit").notify()
+                    Check {
+                        last_change: Some(pushed),
+                        ..check(Status::Warning, &what).fix("push a commit").notify()
+                    }
                 }
                 None => check(Status::Ok, "is enabled"),
             }

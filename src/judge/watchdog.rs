@@ -5,7 +5,8 @@ use chrono::TimeDelta;
 use super::run_log::RunSource;
 use super::run_outcome::is;
 use super::{Case, state};
-use crate::evidence::runs::{Run, Selection};
+use crate::evidence::repository::RepositoryInfo;
+use crate::evidence::runs::Run;
 use crate::evidence::{Asked, Facts};
 use crate::report::{Check, Status, Via};
 use crate::rule::Rule;
@@ -35,7 +36,12 @@ pub fn judge(case: &Case<'_>, facts: &Facts) -> Asked<Vec<Check>> {
     if checks.is_empty() {
         checks.extend(by_runs(case, RunSource { facts, workflow, now: case.now }, &cadence)?);
     }
-    checks.extend(state.transpose()?.filter(|check| check.notify));
+    match state.transpose()? {
+        Some(check) if check.status == Status::Unverifiable => {
+            checks.extend(unanswered(case, facts, check)?)
+        }
+        state => checks.extend(state.filter(|check| check.notify)),
+    }
     if let Some((allowance, job)) = tightest.filter(|(allowance, _)| cadence.period() > *allowance)
     {
         let message = format!(
@@ -55,6 +61,12 @@ pub fn judge(case: &Case<'_>, facts: &Facts) -> Asked<Vec<Check>> {
         );
     }
     Ok(checks)
+}
+
+/// Not knowing about the watchdog leaves no job in doubt, and is no news where GitHub is not at hand.
+fn unanswered(case: &Case<'_>, facts: &Facts, unknown: Check) -> Asked<Option<Check>> {
+    let is_news = case.running.is_some() || facts.ask(RepositoryInfo)?.is_ok();
+    Ok(is_news.then_some(Check { status: Status::Warning, unanswered: true, ..unknown }))
 }
 
 /// The shortest time in which a job can turn stale, and that job's name.
@@ -105,9 +117,6 @@ fn by_runs(case: &Case<'_>, source: RunSource<'_>, cadence: &Cadence) -> Asked<O
             && (run.is_green() || is(&run.conclusion, "failure"))
     };
     let from = cadence.fresh_from(case.now, None);
-    if source.list(Selection::Latest)?.is_err() && case.running.is_none() {
-        return Ok(None);
-    }
     let has_no_gap =
         |runs: &[Run]| runs.iter().find(looked).is_none_or(|run| run.created_at >= from);
     Ok(match source.search(from, |log| Ok(has_no_gap(&log.runs)))? {
@@ -119,7 +128,7 @@ fn by_runs(case: &Case<'_>, source: RunSource<'_>, cadence: &Cadence) -> Asked<O
         Err(why) => {
             let unknown =
                 why.check(Rule::WatchdogGap, "gap", "whether the watchdog has been running");
-            Some(Check { status: Status::Warning, ..unknown })
+            unanswered(case, source.facts, unknown)?
         }
     })
 }

@@ -42,6 +42,11 @@ impl Budget {
         Budget { length: self.length - kept_back, ..self.clone() }
     }
 
+    /// A quarter of what is left, for a read that the work can do without.
+    pub fn share(&self) -> Budget {
+        Budget { length: self.elapsed() + self.remaining() / 4, ..self.clone() }
+    }
+
     pub fn elapsed(&self) -> Duration {
         let skipped = self.skipped.as_ref().map_or(0, |skipped| skipped.load(Ordering::Relaxed));
         self.started.elapsed() + Duration::from_millis(skipped)

@@ -91,6 +91,9 @@ pub struct Check {
     /// A warning about the watchdog itself, which goes into the shared issue.
     #[serde(skip)]
     pub notify: bool,
+    /// A warning that stands for a question about the watchdog which could not be answered.
+    #[serde(skip)]
+    pub unanswered: bool,
 }
 
 impl Check {
@@ -118,6 +121,7 @@ impl Check {
             cause: false,
             advisory: false,
             notify: false,
+            unanswered: false,
         }
     }
 

@@ -148,3 +148,42 @@ fn no_token_is_shown_even_when_a_server_quotes_it() {
         .exits(2)
         .never_says("hunter2");
 }
+
+#[test]
+fn a_read_that_the_alarm_can_do_without_cannot_use_up_its_time() {
+    let (repo, github) = stale_jobs(&["a"], "");
+    let is_optional = |request: &Request| {
+        request.is("GET", "/acme/site") || request.param("state") == Some("closed")
+    };
+    github.inject(move |request| {
+        is_optional(request).then(|| Fault::Instead(Reply::retry_after(503, 9)))
+    });
+    github.on("POST", "/issues").times(1).reply(Reply::retry_after(429, 15));
+    freshdog(&repo, "--issues on --deadline 60s")
+        .github(&github)
+        .in_actions("watchdog.yml")
+        .run()
+        .exits(1);
+    assert!(github.only_issue().is_open());
+}
+
+#[test]
+fn an_issue_that_refuses_edits_gets_no_comments_and_one_that_will_not_reopen_a_successor() {
+    let (repo, github) = stale_jobs(&["a"], "[alert]\nremind = '1d'");
+    alerting(&repo, &github).run();
+    github.on("PATCH", "").status(403);
+    alerting(&repo, &github).now(days_ago(-1)).run().says("could not update");
+    assert!(github.only_issue().comments.is_empty());
+    github.repo().issue(1).close("completed", NOW);
+    alerting(&repo, &github).run().exits(1).says("/issues/2");
+    assert_eq!(github.open_issues().len(), 1);
+}
+
+#[test]
+fn an_unusable_settings_token_or_logbook_is_told_in_the_shared_issue() {
+    let (repo, github) = synced(SYNC, 0);
+    alerting(&repo, &github).env("FRESHDOG_SETTINGS_TOKEN", "two words").run().exits(2);
+    assert!(github.only_issue().body.contains("FRESHDOG_SETTINGS_TOKEN"));
+    alerting(&repo, &github).arg("--logbook=.github").run().exits(3);
+    assert!(github.open_issues()[0].body.contains("logbook"));
+}

@@ -204,3 +204,14 @@ fn a_test_alarm_arrives_and_the_next_run_closes_it() {
     alerting(&repo, &github).run().exits(0);
     assert!(!github.only_issue().is_open());
 }
+
+#[test]
+fn declining_one_mistake_in_the_manifest_does_not_silence_the_next() {
+    let (repo, github) = stale_jobs(&["a"], "[oops]");
+    alerting(&repo, &github).run().exits(2);
+    github.repo().issue(1).close("not_planned", NOW);
+    alerting(&repo, &github).run().exits(2);
+    assert!(github.open_issues().is_empty());
+    alerting(repo.manifest("[other]"), &github).run().exits(2);
+    assert_eq!(github.open_issues().len(), 1);
+}

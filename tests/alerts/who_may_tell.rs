@@ -54,3 +54,12 @@ fn an_alarm_that_foreseeably_cannot_be_delivered_is_unverifiable() {
     github.repo().has_issues = false;
     alerting(&repo, &github).json().exits(3).rule("alert").says("Issues disabled");
 }
+
+#[test]
+fn a_run_on_the_default_branch_that_checked_another_out_closes_nothing() {
+    let (repo, github) = stale_jobs(&["a"], "");
+    alerting(&repo, &github).run().exits(1);
+    repo.branch("feature").write("a.txt", "new").commit(hours_ago(1));
+    alerting(&repo, &github).in_actions("watchdog.yml").run().exits(0);
+    assert!(github.only_issue().is_open());
+}

@@ -28,6 +28,10 @@ fn the_run_that_resumes_reports_the_gap_and_the_next_one_closes_it() {
     github.repo().run("watchdog.yml", days_ago(1)).conclusion("startup_failure");
     check().exits(0).rule("watchdog-gap").is("warning").says("silent for 12 days");
     assert!(github.only_issue().body.contains("silent for 12 days"));
+    github.on("GET", "/watchdog.yml/runs").status(500);
+    check().rule("watchdog-gap").says("cannot tell");
+    assert!(github.only_issue().is_open());
+    github.heal();
     github.repo().run("watchdog.yml", days_ago(1)).conclusion("failure");
     check().rule("watchdog-gap").is("ok");
     assert!(!github.only_issue().is_open());
@@ -57,7 +61,7 @@ fn the_logbook_gets_a_line_a_run_and_shows_a_gap() {
     check(days_ago(0)).exits(0).rule("watchdog-gap").is("warning").via("logbook").says("11 days");
     let last = r#"{"version":1,"now":"2026-08-17T15:00:00Z","verdict":"ok","stale":0,"broken":0,"unverifiable":0}"#;
     assert_eq!(repo.read("logs/book.jsonl").lines().nth(4), Some(last));
-    freshdog(&repo, "--logbook logs").run().exits(3).says("cannot be written");
+    freshdog(&repo, "--logbook logs").run().exits(3).says("logbook cannot be written");
 }
 
 #[test]

@@ -30,21 +30,26 @@ pub struct Closed {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Draft {
+    pub topic: Topic,
+    pub title: String,
+    pub body: String,
+    pub assignees: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
-    Create {
-        topic: Topic,
-        title: String,
-        body: String,
-        assignees: Vec<String>,
-    },
+    Create(Draft),
+    /// `body` has the new text and the old state. A comment comes with the body that records it.
     Edit {
         number: u64,
         body: String,
-        comment: Option<String>,
+        comment: Option<(String, String)>,
     },
+    /// The draft is created if the issue will not reopen.
     Reopen {
         number: u64,
-        body: String,
+        draft: Draft,
         comment: String,
     },
     Close {
@@ -104,6 +109,17 @@ impl Planner<'_> {
             (State::Failing(trouble), None) => self.raise(alarm, trouble).into_iter().collect(),
             _ if alarm.may_only_create => Vec::new(),
             (State::Unknown, _) => Vec::new(),
+            (State::HealthyBut(unknowns), _) => {
+                let is_settled = |issue: &&&Known| {
+                    Told::of_body(&issue.body)
+                        .is_none_or(|told| told.failures.is_disjoint(unknowns))
+                };
+                let close = |issue: &&Known| Action::Close {
+                    number: issue.number,
+                    comment: "All that this issue told of is settled.".to_owned(),
+                };
+                open.iter().filter(is_settled).map(close).collect()
+            }
             (State::Healthy(why), _) => open
                 .iter()
                 .map(|issue| Action::Close { number: issue.number, comment: (*why).to_owned() })
@@ -120,37 +136,40 @@ impl Planner<'_> {
     /// Opens an issue for a topic that has no open one.
     fn raise(&self, alarm: &Alarm, trouble: &Trouble) -> Option<Action> {
         let told = Told::new(trouble.failures.clone(), trouble.began.unwrap_or(self.now), self.now);
-        let body = body::issue(&alarm.topic, self.manifest, &told, &trouble.text);
+        let draft = Draft {
+            topic: alarm.topic.clone(),
+            title: body::title(&alarm.topic, self.manifest),
+            body: body::issue(&alarm.topic, self.manifest, &told, &trouble.text),
+            assignees: alarm.assignees.clone(),
+        };
         let of_topic = self.issues.iter().filter(|issue| issue.topic == alarm.topic);
         let last = of_topic
             .filter_map(|issue| Some((issue, issue.closed?)))
             .max_by_key(|(issue, closed)| (closed.at, issue.number));
         if let Some((issue, closed)) = last {
+            // A run that saw only a part sees fewer failures, which is no change.
+            let has_the_same = |before: Told| match carry(&before, trouble).failures {
+                failures if alarm.may_only_create => failures.is_subset(&before.failures),
+                failures => failures == before.failures,
+            };
             // A deadline missed after the closing belongs to a new outage.
             let is_same = trouble.began.is_none_or(|began| began <= closed.at)
-                && Told::of_body(&issue.body)
-                    .is_some_and(|before| carry(&before, trouble).failures == before.failures);
+                && Told::of_body(&issue.body).is_some_and(has_the_same);
             if closed.as_not_planned && is_same {
                 return None;
             }
             if self.now - closed.at <= RELAPSE && !alarm.may_only_create {
                 let comment = body::comment("This is failing again.", &trouble.text);
-                return Some(Action::Reopen { number: issue.number, body, comment });
+                return Some(Action::Reopen { number: issue.number, draft, comment });
             }
         }
-        let title = body::title(&alarm.topic, self.manifest);
-        Some(Action::Create {
-            topic: alarm.topic.clone(),
-            title,
-            body,
-            assignees: alarm.assignees.clone(),
-        })
+        Some(Action::Create(draft))
     }
 
     fn refresh(&self, issue: &Known, trouble: &Trouble) -> Option<Action> {
         let blank = || Told::new(Default::default(), trouble.began.unwrap_or(self.now), self.now);
         let before = Told::of_body(&issue.body).unwrap_or_else(blank);
-        let mut told = carry(&before, trouble);
+        let told = carry(&before, trouble);
         let lead = if told.failures != before.failures {
             Some("What is wrong has changed.".to_owned())
         } else {
@@ -159,13 +178,17 @@ impl Planner<'_> {
                 format!("This is still failing, after {}.", words::span(self.now - told.began))
             })
         };
-        if lead.is_some() {
-            told.at = self.now;
-        }
-        let body = body::issue(&issue.topic, self.manifest, &told, &trouble.text);
-        let comment = lead.map(|lead| body::comment(&lead, &trouble.text));
+        let body_with = |told: &Told| body::issue(&issue.topic, self.manifest, told, &trouble.text);
+        let comment = lead.map(|lead| {
+            (body::comment(&lead, &trouble.text), body_with(&Told { at: self.now, ..told }))
+        });
+        let body = body_with(&before);
         let is_current = body.trim_end() == issue.body.replace("\r\n", "\n").trim_end();
-        (!is_current).then_some(Action::Edit { number: issue.number, body, comment })
+        (!is_current || comment.is_some()).then_some(Action::Edit {
+            number: issue.number,
+            body,
+            comment,
+        })
     }
 }
 

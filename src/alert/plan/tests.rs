@@ -87,6 +87,9 @@ fn each_state_and_issue_gives_its_action() {
         (new_outage,         vec![closed("a", 50, true)],             "create",           "create"),
         (State::Unknown,     vec![],                                  "",                 ""),
         (State::Unknown,     vec![open(1, "a", 9), open(2, "a", 9)],  "",                 ""),
+        (State::HealthyBut(keys("a")), vec![open(1, "ab", 1)],        "",                 ""),
+        (State::HealthyBut(keys("c")), vec![open(1, "ab", 1)],        "close 1",          ""),
+        (failing("a"),       vec![closed("ab", 5, true)],             "reopen 1",         ""),
         (healthy(),          vec![closed("a", 1, false)],             "",                 ""),
         (healthy(),          vec![open(1, "a", 1), open(2, "a", 1)],  "close 1, close 2", ""),
     ];
