@@ -36,6 +36,7 @@ pub enum Token {
     Registry,
 }
 
+#[derive(Debug)]
 pub struct Need {
     pub name: &'static str,
     pub kind: Kind,
@@ -156,14 +157,18 @@ const REQUESTS: &[(&str, Need)] = &[
 
 /// The action, or for `actions/github-script` the first request in its script that writes.
 pub fn of_step(step: &Step) -> Option<&'static Need> {
+    *step.need.get_or_init(|| by_action(step))
+}
+
+fn by_action(step: &Step) -> Option<&'static Need> {
     let action = step.action_name()?;
     let script = step.with.iter().find(|(name, _)| name.value == "script");
     let Some((_, script)) = script.filter(|_| action == "actions/github-script") else {
         return ACTIONS.iter().find(|need| need.name == action);
     };
-    let code = || script.value.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let is_made =
-        |need: &&Need| code().any(|line| line.contains(&format!("github.rest.{}", need.name)));
+    let code = script.value.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let calls: Vec<&str> = code.flat_map(|line| line.split("github.rest.").skip(1)).collect();
+    let is_made = |need: &&Need| calls.iter().any(|call| call.starts_with(need.name));
     REQUESTS.iter().map(|(_, need)| need).find(is_made)
 }
 

@@ -56,7 +56,9 @@ pub fn listed(list: &str, word: &str) -> bool {
 }
 
 pub fn has_word(name: &str, lists: &[&str]) -> bool {
-    names::words(name).iter().any(|word| lists.iter().any(|list| listed(list, word)))
+    let name = name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.any(|word| lists.iter().any(|list| listed(list, word)))
 }
 
 /// The name of a step, job, action or secret that is there to tell someone, or to add a report.
@@ -130,6 +132,9 @@ pub fn of_step(run: &StepRun) -> Role {
         (None, Some(action)) => of_action(run.step, &action),
         (None, None) => Role::Work,
     };
+    if role < Role::Work {
+        return role;
+    }
     let named =
         |text: &Option<std::sync::Arc<Text>>| text.as_ref().map_or("", |t| &t.value).to_owned();
     let name = format!("{} {}", named(&run.outer.name), named(&run.step.name));

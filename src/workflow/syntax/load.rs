@@ -100,6 +100,7 @@ impl Loader<'_> {
                 action: uses.as_ref().and_then(|uses| self.action(&uses.value)),
                 uses,
                 script: OnceLock::new(),
+                need: OnceLock::new(),
             });
         }
         steps

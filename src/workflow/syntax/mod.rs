@@ -11,6 +11,7 @@ pub use load::load;
 pub use text::{Spot, Text};
 use yaml::{Node, Scalar};
 
+use super::needs::Need;
 use super::shell::Script;
 
 pub type Pairs = Vec<(Scalar, Scalar)>;
@@ -83,6 +84,7 @@ pub struct Step {
     /// The local action that `uses` names.
     pub action: Option<Arc<Action>>,
     script: OnceLock<Option<Script>>,
+    pub(super) need: OnceLock<Option<&'static Need>>,
 }
 
 impl Step {

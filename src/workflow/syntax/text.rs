@@ -10,6 +10,23 @@ use crate::text::Place;
 pub struct Source {
     pub path: String,
     pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    pub fn new(path: String, text: String) -> Source {
+        Source { path, text, line_starts: OnceLock::new() }
+    }
+
+    fn place(&self, offset: usize) -> Place {
+        let all = || self.text.match_indices('\n').map(|(end, _)| end + 1).collect();
+        let starts = self.line_starts.get_or_init(all);
+        let lines_before = starts.partition_point(|start| *start <= offset);
+        let start =
+            lines_before.checked_sub(1).and_then(|line| starts.get(line)).map_or(0, |it| *it);
+        let rest = self.text.get(start..).unwrap_or_default();
+        Place { line: lines_before + 1, ..Place::of_offset(&self.path, rest, offset - start) }
+    }
 }
 
 #[derive(Debug)]
@@ -67,7 +84,7 @@ impl Spot<'_> {
                 break;
             }
         }
-        Place::of_offset(&source.path, &source.text, span.start + found)
+        source.place(span.start + found)
     }
 }
 

@@ -89,7 +89,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
         let message = "the file is larger than the limit of 1 MiB".to_owned();
         return Err(Invalid { at: Place::of_offset(path, "", 0), message });
     }
-    let source = Arc::new(Source { path: path.to_owned(), text: decode(bytes) });
+    let source = Arc::new(Source::new(path.to_owned(), decode(bytes)));
     let refuse = |offset: usize, message: String| Invalid {
         at: Place::of_offset(path, &source.text, offset),
         message,
