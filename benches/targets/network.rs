@@ -52,7 +52,7 @@ pub fn fleet(targets: &mut Targets) {
 /// Every wait is real here, so that the pace of requests can be measured.
 fn sweep(count: usize, manifest: Option<&str>, targets: &mut Targets) -> Cost {
     let (github, repo) = (GitHub::new(), sample::repository(manifest, 1));
-    Graph::serve(&github).set().is_frozen = true;
+    Graph::serve(&github);
     (0..count).for_each(|number| sample::host(&github, &format!("acme/r{number}"), &repo));
     github.set_latency(LATENCY);
     let arrivals = Arc::new(Mutex::new([Vec::new(), Vec::new()]));

@@ -23,7 +23,7 @@ outputs = [{ path = "data/*.json", branch = "main", format = "json" }, { path = 
 fn every_query_of_fleet_is_valid() {
     let github = GitHub::new();
     let repo = sample::repository(Some(&(sample::MANIFEST.to_owned() + ON_A_BRANCH)), 1);
-    graph::Graph::serve(&github).set().is_frozen = true;
+    graph::Graph::serve(&github);
     sample::host(&github, "acme/site", &repo);
     // These make a second page.
     (0..100).for_each(|number| github.host(&format!("acme/old{number}"), &repo).archived = true);

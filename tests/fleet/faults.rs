@@ -92,7 +92,6 @@ fn a_short_rate_limit_is_sat_out() {
 #[test]
 fn what_a_spent_graphql_limit_left_unread_is_unverifiable() {
     let fleet = Fleet::of(30);
-    fleet.graph.set().is_frozen = true;
     fleet.github.on("POST", "/graphql").after(2).reply(graphql_limit(hours_ago(-1)));
     let outcome = fleet.run("acme --only workflows,runs").json();
     outcome.exits(3).says("the rate limit is spent");
@@ -116,7 +115,6 @@ fn what_a_spent_rest_limit_left_unread_is_unverifiable() {
 #[test]
 fn rest_reads_keep_under_the_secondary_limit_even_if_the_deadline_passes() {
     let fleet = Fleet::of(400);
-    fleet.graph.set().is_frozen = true;
     fleet.run("acme --only workflows --deadline 20s").json().exits(3).says("longer --deadline");
     assert!(fleet.reads() <= 300, "{} reads in a third of a minute", fleet.reads());
 }
@@ -124,7 +122,6 @@ fn rest_reads_keep_under_the_secondary_limit_even_if_the_deadline_passes() {
 #[test]
 fn an_owner_that_cannot_be_listed_in_full_is_unverifiable() {
     let fleet = Fleet::of(101);
-    fleet.graph.set().is_frozen = true;
     fleet.github.inject(|request| is_a_query_about(request, "after:").then(|| Fault::status(500)));
     let outcome = fleet.run("acme nobody --only workflows").json();
     outcome.exits(3).check("coverage", "acme").is("unverifiable");

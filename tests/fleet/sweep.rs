@@ -10,7 +10,6 @@ use crate::{Fleet, repos_with};
 fn a_healthy_repository_costs_one_read_and_a_share_of_some_queries() {
     for manifest in [Some(MANIFEST), None] {
         let (fleet, repo) = (Fleet::new(), repository(manifest, 1));
-        fleet.graph.set().is_frozen = true;
         (0..120).for_each(|number| fleet.host(&format!("acme/r{number}"), &repo));
 
         let outcome = fleet.run("acme").json();

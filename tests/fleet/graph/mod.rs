@@ -23,8 +23,7 @@ pub struct Settings {
     pub field_limit: Option<usize>,
     /// Each is a repository, a field of it, and the type of the error that takes the field's place.
     pub errors: Vec<(&'static str, &'static str, &'static str)>,
-    /// No commit will be added, so git need not be asked anything twice.
-    pub is_frozen: bool,
+    /// Git is asked nothing twice: to change a repository after a run, host a new one in its place.
     git: Git,
 }
 
@@ -56,9 +55,6 @@ fn answer(settings: &mut Settings, world: &World, request: &Request) -> Reply {
     };
     if settings.field_limit.is_some_and(|limit| query.selection_set.items.len() > limit) {
         return Reply::error(502, "We couldn't respond to your request in time.");
-    }
-    if !settings.is_frozen {
-        settings.git = Git::default();
     }
     let schema = Schema { world, token, git: &mut settings.git, errors: &settings.errors };
     let mut execution = Execution { schema, path: Vec::new(), errors: Vec::new() };
