@@ -55,7 +55,6 @@ pub struct Issue {
 pub struct PullRequest {
     pub number: u64,
     pub html_url: Option<String>,
-    pub state: Option<String>,
     pub created_at: Time,
     pub updated_at: Option<Time>,
     pub merged_at: Option<Time>,

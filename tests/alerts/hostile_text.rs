@@ -16,7 +16,7 @@ fn outside_code(markdown: &str) -> String {
     let line = |line: &str| {
         let unescaped = line.replace("\\\\", "").replace("\\`", "");
         assert!(
-            !unescaped.contains("``") && unescaped.matches('`').count() % 2 == 0,
+            !unescaped.contains("``") && unescaped.matches('`').count().is_multiple_of(2),
             "unpaired backticks in {line}"
         );
         unescaped.split('`').step_by(2).collect::<String>()

@@ -34,7 +34,7 @@ fn actionlint_accepts_the_workflows_in_the_manual() {
 
 #[test]
 fn our_workflows_pass_a_strict_audit() {
-    freshdog(in_project(""), "audit --strict .github/workflows").run().exits(0);
+    freshdog(&in_project(""), "audit --strict .github/workflows").run().exits(0);
 }
 
 #[test]

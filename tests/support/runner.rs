@@ -14,7 +14,7 @@ use super::time::{IntoTime, NOW, Time, stamp, time};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_freshdog");
 
 /// A run in `folder`, with arguments split at spaces. It is `--offline` unless given a fake.
-pub fn freshdog(folder: impl AsRef<Path>, arguments: &str) -> Freshdog {
+pub fn freshdog(folder: &(impl AsRef<Path> + ?Sized), arguments: &str) -> Freshdog {
     let run = Freshdog {
         folder: folder.as_ref().to_owned(),
         arguments: arguments.split_whitespace().map(str::to_owned).collect(),

@@ -1,7 +1,7 @@
 //! A repository on disk, seen from the directory that is checked.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Git;
@@ -44,10 +44,6 @@ impl Checkout {
             .ok()
             .filter(|path| path.is_dir());
         Some(on_disk.map_or(address, |path| path.to_string_lossy().into_owned()))
-    }
-
-    pub fn root(&self) -> Option<PathBuf> {
-        self.git.directory.canonicalize().ok()
     }
 
     /// `refs/heads/NAME`, unless HEAD is detached.
