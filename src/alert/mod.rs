@@ -2,6 +2,7 @@
 
 mod alarm;
 mod body;
+mod carry_out;
 mod deliver;
 mod fleet;
 pub mod heartbeat;

@@ -1,6 +1,7 @@
 //! Facts and `now` to checks, verdicts and causes. No I/O and no clock.
 
 pub mod age;
+mod age_by_runs;
 mod case;
 pub mod content;
 mod coverage;
@@ -8,8 +9,10 @@ mod credentials;
 mod delivery;
 mod diagnosis;
 pub mod episodes;
+mod good_run;
 mod job;
 mod last_run;
+mod new_job;
 mod outputs;
 mod permissions;
 pub mod proof;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::age::{self, Due};
 use super::job::JobCase;
-use super::{Part, content, runs};
+use super::{Part, age_by_runs, content};
 use crate::evidence::outputs::{Member, Observation, Observe, OnDefaultBranch};
 use crate::evidence::repository::{HeadTime, RepositoryInfo};
 use crate::evidence::{Asked, together};
@@ -42,7 +42,7 @@ pub fn judge(subject: &JobCase<'_>) -> Asked<Vec<OutputState>> {
         return together(readable.map(|output| one(subject, output)));
     }
     let check =
-        if subject.case.asks(Part::Outputs) { Some(runs::as_output(subject)?) } else { None };
+        if subject.case.asks(Part::Outputs) { Some(age_by_runs::judge(subject)?) } else { None };
     let state = |check: Check| OutputState {
         output: None,
         is_sound: check.status == Status::Ok,

@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use regex::{Regex, RegexBuilder};
 use serde_json_path::JsonPath;
 
-use super::reader::Table;
+use super::table::Table;
 
 /// The JSONPath parser recurses, and takes time exponential in the nesting.
 const JSON_PATH_BRACKETS: usize = 12;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 
-use super::reader::Table;
 use super::settings::{login, moment};
+use super::table::Table;
 use super::{Kind, Output, WorkflowName};
 use crate::schedule::{Cadence, Cron, Named, Time, parse_duration, parse_zone};
 use crate::text::{Place, words};

@@ -9,6 +9,7 @@ mod problem;
 mod reader;
 mod schema;
 mod settings;
+mod table;
 
 use std::collections::HashSet;
 

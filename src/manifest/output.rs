@@ -5,7 +5,8 @@ use chrono_tz::Tz;
 use http::HeaderName;
 use url::Url;
 
-use super::reader::{Reader, Table, Value};
+use super::reader::{Reader, Value};
+use super::table::Table;
 use super::{Content, Pattern, keys};
 use crate::schedule::parse_duration;
 use crate::text::Place;

@@ -1,14 +1,13 @@
-//! Typed access to TOML tables that collects every problem instead of stopping at the first.
+//! Reads a manifest's values, and collects every problem instead of stopping at the first.
 
 use std::cell::RefCell;
 use std::ops::Range;
 
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeValue;
 
-use super::keys::{self, Key};
 use super::problem::{Invalid, Problem};
-use crate::text::{Place, words};
+use crate::text::Place;
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -82,46 +81,22 @@ impl<'a> Reader<'a> {
         Place { file: self.file.to_owned(), line, column: column + 1 }
     }
 
-    /// Opens a table, and refuses each key that is not `known`.
-    pub fn table<'r>(
-        &'r self,
-        table: &'r DeTable<'r>,
-        span: Range<usize>,
-        known: impl Iterator<Item = &'static str> + Clone,
-    ) -> Table<'r> {
-        let mut entries: Vec<Entry<'r>> = Vec::new();
-        let mut has_unknown_key = false;
-        for (key, value) in table {
-            let typed = key.get_ref();
-            match known.clone().find(|name| name.eq_ignore_ascii_case(typed)) {
-                Some(name) if entries.iter().any(|entry| entry.name == name) => {
-                    self.refuse(key.span(), format!("`{name}` is given twice"), "keep one");
-                }
-                Some(name) => entries.push(Entry { name, key: key.span(), value }),
-                None => {
-                    has_unknown_key = true;
-                    let help = help_for_unknown(typed, known.clone());
-                    self.refuse(key.span(), format!("unknown key `{typed}`"), help);
-                }
-            }
-        }
-        Table { reader: self, span, entries, has_unknown_key }
+    pub fn typed(&self, span: Range<usize>) -> &'a str {
+        self.text.get(span).unwrap_or_default()
     }
 
-    /// A table with the one key `name`, for a shorthand that leaves the key out.
-    pub fn shorthand<'r>(&'r self, name: &'static str, value: &'r Value<'r>) -> Table<'r> {
-        let entries = vec![Entry { name, key: value.span(), value }];
-        Table { reader: self, span: value.span(), entries, has_unknown_key: false }
+    pub fn conceal(&self, span: Range<usize>) {
+        self.concealed.borrow_mut().push(span);
     }
 
-    fn refuse_type(&self, value: &Value<'_>, key: &str, wanted: &str, example: &str) {
+    pub fn refuse_type(&self, value: &Value<'_>, key: &str, wanted: &str, example: &str) {
         let found = value.get_ref().type_str();
         let message = format!("`{key}` takes {wanted}, not this {found}");
         self.refuse(value.span(), message, format!("write it as `{example}`"));
     }
 
     /// A string or a date as text. An error from `parse` may end in `; ` and the help.
-    fn parse<T>(
+    pub fn parse<T>(
         &self,
         key: &str,
         value: &Value<'_>,
@@ -145,165 +120,5 @@ impl<'a> Reader<'a> {
             self.refuse(value.span(), message, help);
         };
         parsed.map_err(refuse).ok()
-    }
-}
-
-fn help_for_unknown(typed: &str, known: impl Iterator<Item = &'static str> + Clone) -> String {
-    let synonyms = [("schedule", "cadence"), ("cron", "cadence"), ("max_age", "tolerance")];
-    let synonym = synonyms
-        .iter()
-        .find(|(word, name)| *word == typed && known.clone().any(|key| key == *name));
-    let has = |keys: &[Key]| keys.iter().any(|key| key.name == typed);
-    match synonym.map(|(_, name)| *name).or_else(|| words::nearest(typed, known.clone())) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None if has(keys::JOB) => {
-            "it belongs right below `[[job]]`, above any `[[job.outputs]]`".to_owned()
-        }
-        None if has(keys::OUTPUT) => "it belongs to an output, below `[[job.outputs]]`".to_owned(),
-        None => format!("the keys here are {}", known.collect::<Vec<_>>().join(", ")),
-    }
-}
-
-struct Entry<'a> {
-    name: &'static str,
-    key: Range<usize>,
-    value: &'a Value<'a>,
-}
-
-pub struct Table<'a> {
-    pub reader: &'a Reader<'a>,
-    span: Range<usize>,
-    entries: Vec<Entry<'a>>,
-    has_unknown_key: bool,
-}
-
-impl<'a> Table<'a> {
-    fn entry(&self, key: &str) -> Option<&Entry<'a>> {
-        self.entries.iter().find(|entry| entry.name == key)
-    }
-
-    pub fn has(&self, key: &str) -> bool {
-        self.entry(key).is_some()
-    }
-
-    /// Each key with its value as typed.
-    pub fn typed(&self) -> impl Iterator<Item = (&'static str, String)> {
-        self.entries.iter().map(|entry| {
-            let span = entry.value.span();
-            let typed = self.reader.text.get(span.clone()).unwrap_or_default();
-            // A table's span covers only its header, so its place must tell it apart.
-            let is_table = entry.value.get_ref().is_table();
-            (entry.name, if is_table { format!("{span:?}") } else { typed.to_owned() })
-        })
-    }
-
-    fn span(&self, key: &str) -> Range<usize> {
-        self.entry(key).map_or(&self.span, |entry| &entry.key).clone()
-    }
-
-    /// The place of `key`, else of the table.
-    pub fn place(&self, key: &str) -> Place {
-        self.reader.place(&self.span(key))
-    }
-
-    pub fn refuse(&self, key: &str, message: impl Into<String>, help: impl Into<String>) {
-        self.reader.refuse(self.span(key), message, help);
-    }
-
-    /// Refuses the table for what it lacks, unless a mistyped key already explains that.
-    pub fn refuse_incomplete(&self, message: impl Into<String>, help: impl Into<String>) {
-        if !self.has_unknown_key {
-            self.reader.refuse(self.span.clone(), message, help);
-        }
-    }
-
-    pub fn parse<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
-        self.reader.parse(key, self.entry(key)?.value, parse)
-    }
-
-    pub fn text(&self, key: &str) -> Option<String> {
-        self.parse(key, |text| Ok(text.trim().to_owned()))
-    }
-
-    pub fn required_text(&self, key: &str, owner: &str) -> Option<String> {
-        if !self.has(key) {
-            self.refuse_incomplete(
-                format!("this {owner} has no `{key}`"),
-                format!("add `{key} = \"…\"`"),
-            );
-        }
-        self.text(key)
-    }
-
-    /// The members of a list, or a lone value as a list of one.
-    pub fn items(&self, key: &str) -> Vec<&'a Value<'a>> {
-        let Some(entry) = self.entry(key) else { return Vec::new() };
-        match entry.value.get_ref() {
-            DeValue::Array(items) => items.iter().collect(),
-            _ => vec![entry.value],
-        }
-    }
-
-    pub fn list<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
-        let items = self.items(key).into_iter();
-        items.filter_map(|item| self.reader.parse(key, item, &parse)).collect()
-    }
-
-    /// Keeps the strings under `key` out of every error, bar those that are `harmless`.
-    pub fn conceal_unless(&self, key: &str, harmless: impl Fn(&str) -> bool) {
-        let values = self.items(key).into_iter().flat_map(|item| match item.get_ref().as_table() {
-            Some(table) => table.values().collect(),
-            None => vec![item],
-        });
-        let secrets = values.filter(|value| !value.get_ref().as_str().is_some_and(&harmless));
-        self.reader.concealed.borrow_mut().extend(secrets.map(Spanned::span));
-    }
-
-    pub fn flag(&self, key: &str) -> bool {
-        let Some(entry) = self.entry(key) else { return false };
-        entry.value.get_ref().as_bool().unwrap_or_else(|| {
-            self.reader.refuse_type(entry.value, key, "true or false", &format!("{key} = true"));
-            false
-        })
-    }
-
-    pub fn count(&self, key: &str) -> Option<u64> {
-        let value = self.entry(key)?.value;
-        let integer = value.get_ref().as_integer();
-        let count =
-            integer.and_then(|number| u64::from_str_radix(number.as_str(), number.radix()).ok());
-        if count.is_none() {
-            self.reader.refuse_type(value, key, "a count of 0 or more", &format!("{key} = 1000"));
-        }
-        count
-    }
-
-    /// A table of strings. `parse` gets each name and value.
-    pub fn map<T>(&self, key: &str, parse: impl Fn(&str, &str) -> Result<T, String>) -> Vec<T> {
-        let Some(entry) = self.entry(key) else { return Vec::new() };
-        let Some(table) = entry.value.get_ref().as_table() else {
-            self.reader.refuse_type(
-                entry.value,
-                key,
-                "a table",
-                &format!("{key} = {{ name = \"…\" }}"),
-            );
-            return Vec::new();
-        };
-        let pairs = table.iter().filter_map(|(name, value)| {
-            self.reader.parse(name.get_ref(), value, |text| parse(name.get_ref(), text.trim()))
-        });
-        pairs.collect()
-    }
-
-    pub fn tables(&self, key: &str, known: &'static [Key]) -> Vec<Table<'a>> {
-        let open = |item: &'a Value<'a>| {
-            let table = item.get_ref().as_table();
-            if table.is_none() {
-                self.reader.refuse_type(item, key, "a table", &format!("[[{key}]]"));
-            }
-            Some(self.reader.table(table?, item.span(), known.iter().map(|key| key.name)))
-        };
-        self.items(key).into_iter().filter_map(open).collect()
     }
 }

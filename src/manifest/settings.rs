@@ -4,7 +4,7 @@ use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use chrono_tz::Tz;
 
 use super::WorkflowName;
-use super::reader::Table;
+use super::table::Table;
 use crate::rule::Rule;
 use crate::schedule::{Time, after, in_zone, parse_duration};
 use crate::text::{Place, words};
