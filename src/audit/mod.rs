@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, HashSet};
 pub use permission::missing_scope;
 
 use crate::report::{Check, Via};
+use crate::rule::Rule;
 use crate::workflow::Workflow;
 use crate::workflow::run::{self, Event, Scenario, Trace};
 
@@ -87,6 +88,13 @@ pub fn run(workflow: &Workflow, set: &WorkflowSet, repository: Option<&str>) -> 
         findings.extend(silent_skip::check(workflow));
         findings.extend(RULES.iter().flat_map(|rule| rule(&subject)).map(plain));
     }
+    // A guard that GitHub rejects skips nothing: the file never runs.
+    let line_of = |check: &Check| (check.file.clone(), check.line);
+    let rejected = findings.iter().filter(|finding| finding.check.rule == Rule::InvalidWorkflow);
+    let rejected: Vec<_> = rejected.map(|finding| line_of(&finding.check)).collect();
+    findings.retain(|Finding { check, .. }| {
+        check.rule != Rule::SilentSkip || !rejected.contains(&line_of(check))
+    });
     // A loop, a composite action or a called workflow may be followed more than once.
     let mut seen = HashSet::new();
     findings.retain(|Finding { check, .. }| seen.insert((check.rule, check.message.clone())));

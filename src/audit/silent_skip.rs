@@ -11,22 +11,28 @@ pub fn check(workflow: &Workflow) -> Vec<Finding> {
 }
 
 fn finding(skip: &Skip) -> Option<Finding> {
-    let Skip { secrets, guard, how, lost, proven } = skip;
+    let Skip { secrets, variables, guard, how, lost, proven } = skip;
     let name = secrets.first()?;
-    let when = match secrets.len() {
+    let stand_ins = || variables.iter().map(|name| format!("vars.{name}"));
+    let names: Vec<String> = secrets.iter().cloned().chain(stand_ins()).collect();
+    let when = match names.len() {
         1 => format!("when {name} is missing"),
-        _ => format!("when none of {} is set", secrets.join(", ")),
+        _ => format!("when none of {} is set", names.join(", ")),
     };
     let message = match how {
-        How::Exit if *proven => format!("{guard} exits 0 {when}"),
+        How::Exit { line } if *proven && *line == guard.line => format!("{guard} exits 0 {when}"),
+        How::Exit { .. } if *proven => {
+            format!("the guard at {guard} exits 0 {when}")
+        }
         _ if *proven => format!("{guard} skips {lost} {when}, and the run stays green"),
         _ => format!("{guard} skips {lost} {when}, and the run may stay green"),
     };
-    let fail = format!("echo \"::error::{} is not set\"; exit 1", secrets.join(" or "));
+    let fail = format!("echo \"::error::{} is not set\"; exit 1", names.join(" or "));
     let fix = match how {
-        How::Exit | How::Branch => format!("fail there instead: `{fail}`"),
+        How::Exit { .. } | How::Branch => format!("fail there instead: `{fail}`"),
         How::Condition => {
-            let all: Vec<String> = secrets.iter().map(|name| format!("secrets.{name}")).collect();
+            let all = secrets.iter().map(|name| format!("secrets.{name}")).chain(stand_ins());
+            let all: Vec<String> = all.collect();
             let is_set = format!("${{{{ ({}) != '' }}}}", all.join(" || "))
                 .replace(&format!("(secrets.{name})"), &format!("secrets.{name}"));
             format!("add a first step that runs `{is_set} || {{ {fail}; }}`")

@@ -23,6 +23,10 @@ pub fn check(subject: &Subject) -> Vec<Check> {
     main.retain(|piece| piece.role >= Role::Work && !is_tidying(piece));
     let mut checks = Vec::new();
     for job in main.chunk_by(|a, b| a.job.key == b.job.key) {
+        if let Some(whole) = hidden_by_job(job, job.len() == main.len()) {
+            checks.push(whole);
+            continue;
+        }
         let producers = producers(job);
         for step in job.chunk_by(|a, b| step_key(a) == step_key(b)) {
             let is_producer = |piece: &Piece| producers.contains(&piece.order);
@@ -92,6 +96,21 @@ fn hidden_by_script(piece: &Piece, is_producer: bool) -> Option<Check> {
         _ => return None,
     };
     Some(warning(piece, &call.short(), how, fix))
+}
+
+/// A job that may fail beside others is an experiment, unless it hands a result over.
+fn hidden_by_job(pieces: &[Piece], is_all_work: bool) -> Option<Check> {
+    let run = pieces.first()?.job;
+    let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;
+    let id = &run.job.id.value;
+    let is_read = flag.source.text.contains(&format!("needs.{id}."));
+    if is_read || !(is_all_work || pieces.iter().any(|piece| piece.role == Role::Publish)) {
+        return None;
+    }
+    let at = flag.place();
+    let message = format!("{at} keeps the run green when job `{id}` fails");
+    let check = Check::new(Rule::SwallowedError, Status::Warning, id, message);
+    Some(check.at(&at).fix("remove `continue-on-error`"))
 }
 
 fn hidden_by_step(piece: &Piece, is_producer: bool) -> Option<Check> {

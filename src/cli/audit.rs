@@ -61,6 +61,8 @@ pub fn run(flags: &Flags, context: &Context) -> Result<u8, Failure> {
     }
     report.strict = flags.strict;
     report.settle();
+    // The process is about to end, and freeing the syntax trees would take one thread a while.
+    std::mem::forget(repositories);
     show(report, &here, context)
 }
 

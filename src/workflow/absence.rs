@@ -6,7 +6,7 @@ use super::run::{self, Scenario, Test, Trace};
 use super::syntax::File;
 use super::value::{Name, Origin, Truth};
 use super::work::{self, Piece};
-use super::{CredentialKind, purpose, watchdog};
+use super::{CredentialKind, aftermath, purpose, watchdog};
 use crate::text::Place;
 
 /// A run that ends green without its main work.
@@ -14,6 +14,8 @@ use crate::text::Place;
 pub struct Skip {
     /// The skip happens when all of these are missing.
     pub secrets: Vec<String>,
+    /// And these variables, which would stand in for them.
+    pub variables: Vec<String>,
     pub guard: Place,
     pub how: How,
     /// The first piece of work that is lost, for a sentence.
@@ -24,8 +26,8 @@ pub struct Skip {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum How {
-    /// The script that holds the guard exits 0, and its own work is lost.
-    Exit,
+    /// The script that holds the guard exits 0 on this line, and its own work is lost.
+    Exit { line: usize },
     /// A test in a script keeps work from running, there or later.
     Branch,
     /// An expression does.
@@ -85,10 +87,10 @@ fn skip(
         run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text))
     });
     let how = match script {
-        Some(run)
-            if lost.step.is_some_and(|own| own.key == run.key) && !run.early_exits.is_empty() =>
-        {
-            How::Exit
+        Some(run) if lost.step.is_some_and(|own| own.key == run.key) => {
+            let exits = &run.early_exits;
+            let exit = exits.iter().find(|at| **at >= guard.at.offset).or(exits.last());
+            exit.map_or(How::Branch, |at| How::Exit { line: run.step.spot(*at).place().line })
         }
         Some(_) => How::Branch,
         None => How::Condition,
@@ -96,10 +98,11 @@ fn skip(
     let secrets = tested.iter().filter(|(kind, _)| *kind == CredentialKind::Secret);
     Some(Skip {
         secrets: secrets.map(|(_, name)| name.to_string()).collect(),
+        variables: Vec::new(),
         guard: guard.at.place(),
         how,
         lost: lost.describe(),
-        proven,
+        proven: proven && !aftermath::may_fail(&before, &after),
     })
 }
 

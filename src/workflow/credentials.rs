@@ -56,13 +56,19 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
         };
         credentials.extend(by_environment(&mentions, is_required));
         match found {
-            _ if name.0 == CredentialKind::Variable => {}
+            _ if name.0 == CredentialKind::Variable => {
+                let stands_in = healthy.with_fallback.contains(name) && !switches.contains(name);
+                let is_spared = matches!(found, None | Some(Effect::Carries));
+                spare.extend((stands_in && is_spared).then(|| name.clone()));
+            }
             Some(Effect::Skips(skip)) => skips.push(skip),
             Some(Effect::Fails) => {}
             _ => spare.push(name.clone()),
         }
     }
-    let may_add_up = spare.len() > 1 && spare.iter().any(|name| tested.contains(name));
+    let may_add_up = spare.len() > 1
+        && spare.iter().any(|name| tested.contains(name))
+        && spare.iter().any(|(kind, _)| *kind == CredentialKind::Secret);
     if let Some(skip) =
         (skips.is_empty() && may_add_up).then(|| together(file, healthy, &spare)).flatten()
     {
@@ -132,7 +138,12 @@ fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
             (fewest, skip) = (fewer, smaller);
         }
     }
-    Some(Skip { secrets: fewest.iter().map(|(_, name)| name.to_string()).collect(), ..skip })
+    let named = |wanted: CredentialKind| -> Vec<String> {
+        let of_kind = fewest.iter().filter(|(kind, _)| *kind == wanted);
+        of_kind.map(|(_, name)| name.to_string()).collect()
+    };
+    let (secrets, variables) = (named(CredentialKind::Secret), named(CredentialKind::Variable));
+    (!secrets.is_empty()).then_some(Skip { secrets, variables, ..skip })
 }
 
 /// A job or step that a variable switches on is not part of every healthy run.
@@ -176,11 +187,14 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
         let providers = held.credentials().filter(|(_, name)| name.ends_with("_API_KEY")).count();
         held.has(&origin) && held.credentials().count() <= MANY && providers <= MANY_PROVIDERS
     };
-    let mut jobs =
-        trace.jobs.iter().filter(|job| counts(job, environment) && !job.continues_on_error);
+    // A step that may fail is an extra, unless it is the only one that makes something.
+    let makers: HashSet<&String> =
+        main.iter().filter(|p| p.produces()).filter_map(|piece| Some(&piece.step?.key)).collect();
+    let mut jobs = trace.jobs.iter().filter(|job| counts(job, environment));
     jobs.any(|job| {
         let uses = |step: &StepRun| {
             let is_main = main_steps.contains(&step.key);
+            let may_fail = job.continues_on_error || step.continues_on_error.is_some();
             let named = step
                 .calls()
                 .iter()
@@ -190,9 +204,10 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
             (is_main || step.role != Role::Side)
                 && (is_named || (is_handed && (is_main || step.role == Role::Setup)))
                 && step.gate.healthy() != Truth::No
-                && step.continues_on_error.is_none()
+                && (!may_fail || (makers.len() == 1 && makers.contains(&step.key)))
                 && !is_switched(&step.gate.origins, step.gate.truth)
         };
-        !role::is_side_job(job) && (is_among_few(&job.handed) || job.steps.iter().any(uses))
+        let is_handed = is_among_few(&job.handed) && !job.continues_on_error;
+        !role::is_side_job(job) && (is_handed || job.steps.iter().any(uses))
     })
 }

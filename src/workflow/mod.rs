@@ -5,6 +5,7 @@
 
 pub mod absence;
 pub mod acts;
+mod aftermath;
 mod credentials;
 mod deliveries;
 #[cfg(fuzzing)]

@@ -116,6 +116,8 @@ const ACTIONS: &[Need] = &[
 #[rustfmt::skip]
 const COMMANDS: &[Need] = &[
     need("docker push", Package, Registry, &["packages"]),
+    need("firebase deploy", Deploy, GH, &[]),
+    need("flyctl deploy", Deploy, GH, &[]),
     need("gh cache delete", Other, GH, &["actions"]),
     need("gh issue close", Other, GH, &["issues"]),
     need("gh issue comment", Comment, GH, &["issues"]),
@@ -139,6 +141,7 @@ const COMMANDS: &[Need] = &[
     need("mkdocs gh-deploy", PagesBranch, Checkout, CONTENTS),
     need("netlify deploy", Deploy, GH, &[]),
     need("npm publish", Package, GH, &[]),
+    need("vercel --prod", Deploy, GH, &[]),
     need("vercel deploy", Deploy, GH, &[]),
     need("wrangler deploy", Deploy, GH, &[]),
     need("wrangler pages deploy", Deploy, GH, &[]),
@@ -190,9 +193,19 @@ pub fn of_call(call: &Call) -> Option<&'static Need> {
     if call.program() == "gh" && call.word(1) == "api" {
         return of_api_call(call);
     }
-    let program = call.program();
+    // `npx --yes wrangler@4 deploy` is `wrangler deploy`.
+    let launcher = match (call.program(), call.word(1)) {
+        ("npx" | "bunx" | "pnpx", "-y" | "--yes") | ("pnpm" | "yarn", "exec" | "dlx") => 2,
+        ("npx" | "bunx" | "pnpx", _) => 1,
+        _ => 0,
+    };
+    let program = match launcher {
+        0 => call.program(),
+        _ => call.word(launcher).split('@').next()?.trim_end_matches("-cli"),
+    };
     COMMANDS.iter().filter(|need| need.name.starts_with(program)).find(|need| {
         let mut words = need.name.split(' ');
-        words.next() == Some(program) && words.zip(1..).all(|(word, at)| call.word(at) == word)
+        words.next() == Some(program)
+            && words.zip(launcher + 1..).all(|(word, at)| call.word(at) == word)
     })
 }

@@ -18,6 +18,11 @@ const OPTIONAL: &str = "optional optionally effort opt";
 const EXCUSES: &str = "skip skipped skipping notice warn warning missing unconfigured unavailable";
 /// First words of a step that sends the result on its way.
 const SENDING: &str = "backup deploy mirror post publish push release send submit sync upload";
+const COPYING: &str = "copy mirror push sync upload";
+/// First words of a step that makes what tests run on.
+const BUILDING: &str = "build generate migrate seed";
+/// First words of a step that leaves a note.
+const NOTING: &str = "emit mark note record report write";
 const TESTING: &str = "test tests pytest jest vitest e2e bench benchmark benchmarks lint scan audit \
     smoke canary eval evals";
 /// Titles of workflows whose message is their result.
@@ -49,6 +54,9 @@ pub fn lost<'t, 'a>(
     if lost.is_empty() || missing.iter().all(|(_, name)| role::is_side_name(name)) {
         return lost_message(&title, before, after, missing);
     }
+    if is_second_copy(&title, &lost, &kept, after) || has_optional_setup(before, after, &kept) {
+        return None;
+    }
     let mut jobs: Vec<&str> = lost.iter().map(|piece| piece.job.key.as_str()).collect();
     jobs.dedup();
     jobs.into_iter().find_map(|key| {
@@ -68,6 +76,22 @@ pub fn lost<'t, 'a>(
     })
 }
 
+/// A backup that is still made, and kept as an artifact, is only not sent elsewhere too.
+fn is_second_copy(title: &Title, lost: &[Piece], kept: &[Piece], after: &[Piece]) -> bool {
+    title.shares("backup") > 0
+        && kept.iter().any(Piece::is_major)
+        && after.iter().any(|piece| piece.kind() == Some(Kind::Artifact))
+        && lost.iter().filter(|piece| piece.is_major()).all(|piece| listed(COPYING, &piece.verb()))
+}
+
+/// What gets ready for the lost work calls it optional, and other work goes on.
+fn has_optional_setup(before: &[Piece], after: &[Piece], kept: &[Piece]) -> bool {
+    let (lost, _) = work::compare(before, after);
+    let is_optional =
+        |piece: &Piece| piece.role == Role::Setup && has_word(&piece.label(), &["optional"]);
+    lost.first().is_some_and(is_optional) && kept.iter().any(Piece::is_major)
+}
+
 fn foremost<'t, 'a>(pieces: &[Piece<'t, 'a>]) -> Option<Piece<'t, 'a>> {
     let major = pieces.iter().find(|piece| piece.is_major() || piece.role == Role::Publish);
     major.or(pieces.first()).copied()
@@ -75,7 +99,8 @@ fn foremost<'t, 'a>(pieces: &[Piece<'t, 'a>]) -> Option<Piece<'t, 'a>> {
 
 /// Other work that is done instead, as opposed to a dry run or a note that nothing is done.
 fn is_fallback(piece: &Piece) -> bool {
-    let is_excuse = has_word(&piece.label(), &[EXCUSES]) && !piece.is_major();
+    let is_note = !piece.is_major() || listed(NOTING, &piece.verb());
+    let is_excuse = is_note && has_word(&piece.label(), &[EXCUSES]);
     piece.role >= Role::Work
         && !piece.is_dry_run()
         && !is_excuse
@@ -121,10 +146,12 @@ fn guts_job(title: &Title, lost: &[Piece], kept: &[Piece], missing: &[Name]) -> 
             makers.iter().all(follows) && steps.len() <= FEW && lost_fit >= kept_fit.max(1);
         return leads && (makers.is_empty() || is_source);
     }
-    let only_builds =
-        makers.iter().all(|piece| piece.verb() == "build" && piece.order < major.order);
+    let only = |verbs| {
+        makers.iter().all(|piece| listed(verbs, &piece.verb()) && piece.order < major.order)
+    };
     let is_last_leg = (lost.iter().any(sends) && !kept.iter().any(sends) && !is_testing)
-        || (only_builds && lost.iter().any(tests));
+        || (only(BUILDING) && lost.iter().any(tests))
+        || only("plan");
     makers.is_empty() || (steps.len() <= FEW && lost_fit + usize::from(is_last_leg) > kept_fit)
 }
 

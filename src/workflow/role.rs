@@ -46,7 +46,13 @@ const CHANNELS: &str = "\
 const NOTICES: &str = "webhook notify notification notifications notifier alert alerts announce heartbeat \
     healthcheck healthchecks keepalive cronitor";
 const REPORTS: &str = "codecov coveralls codacy codeclimate sonar sonarcloud sonarqube sentry \
-    datadog telemetry buildkite trunk cachix sccache turbo develocity indexnow badge badges";
+    datadog telemetry buildkite trunk cachix sccache turbo develocity indexnow badge badges snyk fossa \
+    gitguardian ggshield";
+/// First words of a step that sets something up.
+const SETUP_STEPS: &str = "install setup set configure login log authenticate";
+/// How scripts that are not followed fail on purpose.
+const FAILING_WORDS: &[&str] =
+    &["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
 const NOTICE_HOSTS: &[&str] =
     &["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."];
 
@@ -125,25 +131,51 @@ fn of_request(call: &Call) -> Role {
     }
 }
 
+/// What a step's own text says of it, in any scenario.
+#[derive(Debug, Clone, Copy)]
+pub struct Hints {
+    action: Option<Role>,
+    /// The start of its name says what it is. `None` where it has no name.
+    verb: Option<Role>,
+    has_side_name: bool,
+    /// It is written to fail in some case, which is all that is known of one that is not followed.
+    pub can_fail: bool,
+}
+
+pub fn hints(step: &Step) -> Hints {
+    *step.hints.get_or_init(|| {
+        let name = step.name.as_ref().map_or("", |name| &name.value);
+        let by_verb = |first: &String| match first {
+            _ if has_main_verb(first) => Role::Work,
+            _ if listed(SETUP_STEPS, first) => Role::Setup,
+            _ => Role::Plumbing,
+        };
+        let fails = |text: &Text| FAILING_WORDS.iter().any(|word| text.value.contains(word));
+        Hints {
+            action: step.action_name().map(|action| of_action(step, &action)),
+            verb: names::words(name).first().map(by_verb),
+            has_side_name: is_side_name(name),
+            can_fail: step.texts().any(|text| fails(text)),
+        }
+    })
+}
+
 pub fn of_step(run: &StepRun) -> Role {
-    let role = match (&run.calls, run.step.action_name()) {
-        (Some(calls), _) => calls.iter().map(of_call).max().unwrap_or(Role::Plumbing),
-        (None, Some(_)) if watchdog::runs(run, &["prove"]) => Role::Plumbing,
-        (None, Some(action)) => of_action(run.step, &action),
-        (None, None) => Role::Work,
+    let role = match &run.calls {
+        Some(calls) => calls.iter().map(of_call).max().unwrap_or(Role::Plumbing),
+        None if run.step.uses.is_some() && watchdog::runs(run, &["prove"]) => Role::Plumbing,
+        None => hints(run.step).action.unwrap_or(Role::Work),
     };
-    if role < Role::Work {
-        return role;
-    }
-    let named =
-        |text: &Option<std::sync::Arc<Text>>| text.as_ref().map_or("", |t| &t.value).to_owned();
-    let name = format!("{} {}", named(&run.outer.name), named(&run.step.name));
-    let first = names::words(&name).into_iter().next().unwrap_or_default();
     match role {
         Role::Work | Role::Publish if run.gate.on_failure => Role::Side,
-        Role::Work if is_side_name(&name) && !has_main_verb(&first) => Role::Side,
-        Role::Work if listed("install setup set configure login log authenticate", &first) => {
-            Role::Setup
+        Role::Work => {
+            let (outer, own) = (hints(run.outer), hints(run.step));
+            match outer.verb.or(own.verb) {
+                Some(Role::Work) => Role::Work,
+                _ if outer.has_side_name || own.has_side_name => Role::Side,
+                Some(Role::Setup) => Role::Setup,
+                _ => Role::Work,
+            }
         }
         role => role,
     }

@@ -14,7 +14,7 @@ use super::{git, names, written};
 const AROUND: &str = "\
     assert cache calculate clean cleanup compile compute detect determine display download ensure \
     extract find format get init initialize list load parse preflight prepare print read resolve \
-    restore select show start stop summarise summarize summary validate wait";
+    restore select show start stop summarise summarize summary tear teardown validate wait";
 
 /// A command, an action, or a call of a remote workflow.
 #[derive(Debug, Clone, Copy)]
@@ -62,7 +62,8 @@ impl<'t, 'a> Piece<'t, 'a> {
         self.call.is_some_and(asks)
             || listed(AROUND, &self.verb())
             || matches!(words.as_slice(), [verb, next, ..] if verb == "check" && listed("for if whether", next))
-            || words.iter().any(|word| word == "summary")
+            || matches!(words.as_slice(), [verb, rest @ ..] if verb == "dump" && rest.iter().any(|word| word == "logs"))
+            || words.iter().any(|word| word == "summary" || word == "fmt")
     }
 
     pub fn kind(&self) -> Option<Kind> {

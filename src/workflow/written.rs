@@ -5,8 +5,8 @@ use super::shell::Call;
 use super::value::{ANY, Value, fits};
 use super::{Branch, Delivery, acts, paths};
 
-/// From the workspace's root.
-pub fn by(call: &Call) -> Option<Value> {
+/// The file as the command names it.
+pub fn target(call: &Call) -> Option<Value> {
     let is_cluster = |word: &Value, last: char| {
         word.text.starts_with('-') && !word.text.starts_with("--") && word.text.ends_with(last)
     };
@@ -23,7 +23,12 @@ pub fn by(call: &Call) -> Option<Value> {
         "cp" | "mv" => call.words.last().cloned(),
         _ => call.option(&["--output", "--out", "-o"]),
     };
-    let file = named.filter(|file| &*file.text != "-").or(call.writes.clone())?;
+    named.filter(|file| &*file.text != "-").or(call.writes.clone())
+}
+
+/// From the workspace's root.
+pub fn by(call: &Call) -> Option<Value> {
+    let file = target(call)?;
     let path = paths::resolve(&call.directory, &file.text);
     let is_computed =
         Value::text(&path).pattern().starts_with("*/") || Value::text(&path).pattern() == "*";

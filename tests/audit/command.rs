@@ -30,6 +30,30 @@ fn a_finding_quotes_its_line_and_gives_the_repair() {
 }
 
 #[test]
+fn a_guard_of_several_lines_is_reported_at_its_test() {
+    let ran =
+        Folder::with_case(&GUARDED.replace(" exit 0;", "\n      exit 0\n   ")).run(&["audit"]);
+    assert!(ran.stdout.contains("the guard at case.yml:9 exits 0 when"), "{}", ran.stdout);
+}
+
+#[test]
+fn what_github_rejects_is_not_said_to_stay_green() {
+    let report = Folder::with_case("- { if: secrets.KEY != '', run: ./sync.sh }").audit(&[]);
+    assert_eq!(checks(&report, "invalid-workflow").len(), 1);
+    assert_eq!(checks(&report, "silent-skip").len(), 0);
+}
+
+#[test]
+fn a_guard_in_javascript_is_named_as_not_followed() {
+    let steps = "\
+- uses: actions/github-script@v7
+  env: { KEY: \"${{ secrets.KEY }}\" }
+  with: { script: \"core.setOutput('ready', !!process.env.KEY)\" }";
+    let ran = Folder::with_case(steps).run(&["audit"]);
+    assert!(ran.stdout.contains("the JavaScript at case.yml:9 was not"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_clean_workflow_is_a_job_with_an_ok_check() {
     let folder = Folder::with_case(HEALTHY);
     let report = folder.audit(&[]);

@@ -2,6 +2,7 @@
 
 mod command;
 mod limits;
+mod needs;
 mod properties;
 mod rig;
 mod rules;

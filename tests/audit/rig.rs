@@ -64,7 +64,12 @@ impl Folder {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.run_with(arguments, &[])
+    }
+
+    pub fn run_with(&self, arguments: &[&str], variables: &[(&str, &str)]) -> Ran {
         let mut command = self.command(env!("CARGO_BIN_EXE_freshdog"));
+        command.envs(variables.iter().copied());
         let output = command.arg("--offline").args(arguments).output().unwrap();
         Ran {
             code: output.status.code().expect("ended by a signal"),

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use super::contexts::Scope;
 use super::{Runner, Test};
+use crate::workflow::CredentialKind;
 use crate::workflow::syntax::expression::{Comparison, Expr, Func, Template};
 use crate::workflow::syntax::{Pairs, Text};
-use crate::workflow::value::{ANY, Kind, Origins, SOME, Truth, Value, Values, same};
+use crate::workflow::value::{ANY, Kind, Origin, Origins, SOME, Truth, Value, Values, same};
 
 /// Where an expression is being read.
 #[derive(Clone, Copy)]
@@ -131,8 +132,11 @@ impl<'a> Runner<'a, '_> {
         let first_mention = self.trace.mentions.len();
         // All are read, so that every credential in them is seen.
         let values: Vec<Value> = operands.iter().map(|expr| self.evaluate(expr, at)).collect();
-        let is_credential = |value: &Value| value.origins.credentials().next().is_some();
-        let is_choice = wanted == Truth::Yes && values.iter().all(is_credential);
+        let are_all = |kind: CredentialKind| {
+            values.iter().all(|value| value.origins.credentials().any(|(own, _)| *own == kind))
+        };
+        let is_choice = wanted == Truth::Yes
+            && (are_all(CredentialKind::Secret) || are_all(CredentialKind::Variable));
         if is_choice {
             let choices = self.trace.mentions.get_mut(first_mention..).unwrap_or_default();
             let names: Vec<Rc<str>> =
@@ -142,13 +146,17 @@ impl<'a> Runner<'a, '_> {
                 mention.alternatives = others.cloned().collect();
             }
         }
+        let is_credential = |value: &Value| value.origins.credentials().next().is_some();
         let (mut possible, mut passed) = (Vec::new(), Origins::default());
         for (index, (value, expr)) in values.iter().zip(operands).enumerate() {
             let (truth, is_last) = (value.is_true(), index + 1 == values.len());
             if !is_last && wanted == Truth::No {
                 self.answer(expr, at, &value.origins, truth);
             } else if !is_last && !is_choice {
-                self.trace.with_fallback.extend(value.origins.credentials().cloned());
+                // A variable that stands in for a secret may be left unset, and the other way round.
+                let later = values.iter().skip(index + 1).filter(|_| is_credential(value));
+                let both = later.chain([value]).flat_map(|value| value.origins.credentials());
+                self.trace.with_fallback.extend(both.cloned());
             }
             if is_last || truth == wanted {
                 possible.push(value.clone());
@@ -165,7 +173,13 @@ impl<'a> Runner<'a, '_> {
                 passed.extend(&value.origins.after_test());
             }
         }
-        Value::one_of(possible).with(&passed)
+        let result = Value::one_of(possible);
+        // With nothing to fall back on, the result is empty because each credential is missing.
+        if wanted == Truth::Yes && result.is_empty() == Truth::Yes {
+            let names = values.iter().flat_map(|value| value.origins.credentials());
+            names.for_each(|name| passed.add(Origin::Credential(name.clone())));
+        }
+        result.with(&passed)
     }
 }
 

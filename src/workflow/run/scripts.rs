@@ -7,6 +7,7 @@ use crate::workflow::paths;
 use crate::workflow::role::{self, Role};
 use crate::workflow::shell::{Handling, Outcome, Script, Start};
 use crate::workflow::syntax::Text;
+use crate::workflow::syntax::yaml::Scalar;
 use crate::workflow::value::Value;
 
 /// How many of a script's commands have their failure tried.
@@ -27,6 +28,15 @@ impl<'a> Runner<'a, '_> {
             if let Some(uses) = step.uses.as_deref().filter(is_local) {
                 let (at, uses) = (uses.place(), &uses.value);
                 self.trace.note(format!("{at} uses `{uses}`, which could not be read"));
+            }
+            let sets_output = |(name, code): &&(Scalar, Scalar)| {
+                name.value == "script"
+                    && code.value.contains("setOutput")
+                    && code.value.contains("process.env")
+            };
+            let code = step.with.iter().find(sets_output);
+            if let Some((_, code)) = code.filter(|_| run.received.has_secret()) {
+                self.trace.note(format!("the JavaScript at {} was not followed", code.place()));
             }
             return None;
         };

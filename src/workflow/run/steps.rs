@@ -13,9 +13,6 @@ use crate::workflow::watchdog;
 
 /// In shell statements.
 const STEP_COST: usize = 5;
-/// How scripts that are not followed fail on purpose.
-const FAILING_WORDS: &[&str] =
-    &["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
 
 /// What a list of steps stands in: a job, or a step that uses a composite action.
 #[derive(Clone)]
@@ -192,8 +189,7 @@ impl<'a> Runner<'a, '_> {
             }
         };
         let Some(outcome) = outcome else {
-            let fails = |text: &Text| FAILING_WORDS.iter().any(|word| text.value.contains(word));
-            if run.step.texts().any(|text| fails(text)) {
+            if role::hints(run.step).can_fail {
                 fail(0, true);
             }
             run.role = role::of_step(run);

@@ -88,6 +88,7 @@ impl<'a> Shell<'a> {
                 *target = join(target.take(), self.state.take());
                 self.departures += 1;
             }
+            "eval" if self.read_indirectly(arguments).is_some() => self.set_status(Truth::Yes),
             "test" => self.test(arguments, false, self.offset),
             "[" => {
                 self.test(arguments.split_last().map_or(&[], |(_, all)| all), false, self.offset)

@@ -23,6 +23,10 @@ impl<'a> Shell<'a> {
     pub(super) fn fields(&mut self, words: &'a [Word]) -> Vec<Value> {
         let mut fields = Vec::with_capacity(words.len());
         for word in words {
+            if let [Piece { part: Part::Literal(text), .. }] = word.as_slice() {
+                fields.push(Value::text(text));
+                continue;
+            }
             let mut open: Option<Value> = None;
             let add = |open: &mut Option<Value>, value: Value| {
                 *open = Some(match open.take() {
@@ -104,6 +108,30 @@ impl<'a> Shell<'a> {
         let found = state.variables.get(name).cloned().or_else(|| (self.start.ambient)(name));
         let is_unset = self.script.assigned.contains(name) && !state.sourced;
         found.or_else(|| (!is_unset).then(Value::unknown))
+    }
+
+    /// `eval "value=\$$name"` and `eval echo "\$$name"`, which is how `sh` spells `${!name}`.
+    pub(super) fn read_indirectly(&mut self, arguments: &[Value]) -> Option<()> {
+        let (target, source) = match arguments {
+            [echo, source] if &*echo.text == "echo" => (None, source.known()?),
+            [only] => match only.known()?.strip_prefix("echo ") {
+                Some(source) => (None, source),
+                None => only.known()?.split_once('=').map(|(name, rest)| (Some(name), rest))?,
+            },
+            _ => return None,
+        };
+        let name = source.trim_matches('"').strip_prefix('$')?;
+        let name = name.trim_start_matches('{').trim_end_matches(['}', '-', ':']);
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_name(name) || !target.is_none_or(is_name) {
+            return None;
+        }
+        let value = self.variable(name).unwrap_or_else(Value::empty);
+        match target {
+            Some(target) => self.set(target, value),
+            None => self.print(&value),
+        }
+        Some(())
     }
 
     fn parameter(&mut self, parameter: &'a Parameter) -> Value {

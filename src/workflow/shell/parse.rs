@@ -14,6 +14,7 @@ use crate::workflow::syntax::Text;
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_STATEMENTS: usize = 3000;
 const MAX_DEPTH: usize = 64;
+const FEW_CHILDREN: u32 = 1;
 /// tree-sitter reports progress every hundred operations or so.
 const MAX_PROGRESS_REPORTS: usize = 10_000;
 
@@ -31,6 +32,10 @@ pub fn parse(text: &Text) -> Option<Script> {
     let mut masked = text.value.clone();
     for hole in &holes {
         masked.replace_range(hole.clone(), &"_".repeat(hole.len()));
+    }
+    // The grammar cannot read a base before an expansion, as in `$((10#$HOUR))`.
+    if masked.contains("10#$") {
+        masked = masked.replace("10#$", "   $");
     }
     masked.push('\n');
     let tree = PARSER.with_borrow_mut(|parser| {
@@ -67,7 +72,15 @@ pub(super) struct Reader<'s> {
 }
 
 pub(super) fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+    // A cursor is an allocation, and most nodes have few children or none.
+    let count = node.child_count();
+    let mut all = Vec::with_capacity(count as usize);
+    match count {
+        0..=FEW_CHILDREN => all.extend((0..count).filter_map(|index| node.child(index))),
+        _ => all.extend(node.children(&mut node.walk())),
+    }
+    all.retain(|child| !child.is_extra() || child.kind() != "comment");
+    all
 }
 
 fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {

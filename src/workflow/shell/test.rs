@@ -49,6 +49,7 @@ impl<'a> Shell<'a> {
                 match &*operator.text {
                     "=" | "==" => left.compare(right, equal),
                     "!=" => !left.compare(right, equal),
+                    "=~" if left.is_empty() == Truth::Yes => takes_nothing(right),
                     other => {
                         comparison(other).map_or(Truth::Maybe, |how| numbers(how, left, right))
                     }
@@ -184,4 +185,12 @@ fn glob(subject: &str, pattern: &str) -> Truth {
             fits(&wild, subject).into()
         }
     }
+}
+
+/// Whether a regular expression matches the empty text.
+fn takes_nothing(pattern: &Value) -> Truth {
+    let mut rest = pattern.text.trim_start_matches('^').chars();
+    let is_needed = rest.next().is_some_and(|first| first.is_ascii_alphanumeric() || first == '.')
+        && !matches!(rest.next(), Some('*' | '?' | '{'));
+    if is_needed && !pattern.text.contains('|') { Truth::No } else { Truth::Maybe }
 }

@@ -1,7 +1,7 @@
 //! Builds a workflow from its YAML, with the local workflows and actions that it uses.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::yaml::{self, Node, Scalar};
 use super::{Action, Defaults, File, Job, Step};
@@ -99,8 +99,9 @@ impl Loader<'_> {
                 with: step.get("with").pairs(),
                 action: uses.as_ref().and_then(|uses| self.action(&uses.value)),
                 uses,
-                script: OnceLock::new(),
-                need: OnceLock::new(),
+                script: Default::default(),
+                need: Default::default(),
+                hints: Default::default(),
             });
         }
         steps

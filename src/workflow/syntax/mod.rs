@@ -12,6 +12,7 @@ pub use text::{Spot, Text};
 use yaml::{Node, Scalar};
 
 use super::needs::Need;
+use super::role::Hints;
 use super::shell::Script;
 
 pub type Pairs = Vec<(Scalar, Scalar)>;
@@ -84,7 +85,10 @@ pub struct Step {
     /// The local action that `uses` names.
     pub action: Option<Arc<Action>>,
     script: OnceLock<Option<Script>>,
+    /// Kept by `needs::of_step`, which is asked in every scenario.
     pub(super) need: OnceLock<Option<&'static Need>>,
+    /// Likewise by `role`.
+    pub(super) hints: OnceLock<Hints>,
 }
 
 impl Step {

@@ -41,7 +41,11 @@ pub type Values = BTreeMap<Rc<str>, Value>;
 
 impl Value {
     pub fn new(kind: Kind, text: &str) -> Value {
-        let text = if text.len() > MAX_TEXT { SOME.to_string().into() } else { text.into() };
+        let text = match text {
+            "" => Rc::default(),
+            long if long.len() > MAX_TEXT => SOME.to_string().into(),
+            text => text.into(),
+        };
         Value { text, kind, origins: Origins::default(), options: Vec::new() }
     }
 
