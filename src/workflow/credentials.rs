@@ -46,7 +46,7 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
     for (name, mentions) in by_name.into_iter().take(MAX_CREDENTIALS) {
         let matters = tested.contains(name) || healthy.with_fallback.contains(name);
         // Only a test can turn a missing credential into a skip or a failure.
-        let can_decide = tested.contains(name) && !switches.contains(name);
+        let can_decide = tested.contains(name) && !switches.contains(name) && !is_boilerplate(name);
         supposed += usize::from(can_decide);
         let found = (can_decide && supposed <= affordable(healthy))
             .then(|| absence::suppose(file, healthy, std::slice::from_ref(name)));
@@ -56,6 +56,7 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
         };
         credentials.extend(by_environment(&mentions, is_required));
         match found {
+            _ if is_boilerplate(name) => {}
             _ if name.0 == CredentialKind::Variable => {
                 let stands_in = healthy.with_fallback.contains(name) && !switches.contains(name);
                 let is_spared = matches!(found, None | Some(Effect::Carries));
@@ -88,6 +89,11 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
         skips,
         is_partial: supposed > affordable(healthy) || count > MAX_CREDENTIALS,
     }
+}
+
+/// GitHub's agentic workflows pass on a fixed list of settings, all of them optional.
+fn is_boilerplate((_, name): &Name) -> bool {
+    name.starts_with("GH_AW_")
 }
 
 fn affordable(healthy: &Trace) -> usize {
@@ -177,8 +183,7 @@ fn is_used(trace: &Trace, main: &[Piece], name: &Name, environment: &Option<Envi
     let origin = Origin::Credential(name.clone());
 
     let only_notifies = main.iter().all(|piece| piece.role == Role::Side);
-    // GitHub's agentic workflows pass on a fixed list of settings, all of them optional.
-    if (role::is_side_name(&name.1) && !only_notifies) || name.1.starts_with("GH_AW_") {
+    if (role::is_side_name(&name.1) && !only_notifies) || is_boilerplate(name) {
         return false;
     }
     let main_steps: HashSet<&String> =
