@@ -87,6 +87,13 @@ fn touches(target: &Target<'_>, commit: &Commit) -> bool {
     commit.wrote.iter().any(|file| target.stages(file))
 }
 
+/// Whether the commit holds just what the target's pull requests do.
+fn is_proposal(target: &Target<'_>, commit: &Commit) -> bool {
+    target.is_proposed
+        && !target.paths.is_empty()
+        && commit.wrote.iter().all(|file| target.stages(file))
+}
+
 fn by_ticks<'a>(
     targets: &[Numbered<'_>],
     log: &Log,
@@ -95,7 +102,9 @@ fn by_ticks<'a>(
 ) {
     let mut alike: BTreeMap<(&str, Vec<String>), Series<'a>> = BTreeMap::new();
     for commit in commits {
-        if is_bot(&commit.author) || !is_from_pull_request(commit) {
+        let is_merged = |(_, target): &Numbered<'_>| is_proposal(target, commit);
+        if is_bot(&commit.author) || !is_from_pull_request(commit) || targets.iter().any(is_merged)
+        {
             let opening = gist(&commit.subject).into_iter().take(3).collect();
             alike.entry((&commit.author, opening)).or_default().push(commit);
         }
@@ -171,6 +180,9 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
     let own: Series<'_> = series.iter().copied().filter(|commit| touches(target, commit)).collect();
     if (is_bot || own.len() >= ROUTINE) && !target.paths.is_empty() {
         return !own.is_empty();
+    }
+    if own.len() >= HABIT && own.iter().all(|commit| is_proposal(target, commit)) {
+        return true;
     }
     let least = if is_bot || !target.paths.is_empty() { HABIT } else { ROUTINE };
     let Some(cadence) = target.cadence.as_ref().filter(|_| own.len() >= least) else {

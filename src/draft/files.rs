@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 
 use super::groups::{self, Unit, literal};
+use super::rivals::Rivals;
 use super::steps::{Sign, Target, covers};
 use super::{Job, Output, dates};
 use crate::evidence::changes::{Commit, Log};
@@ -20,11 +21,17 @@ const CROWD: usize = 5;
 const RETIRED_AFTER: TimeDelta = TimeDelta::days(180);
 
 /// Adds what `target` delivers. `commits` are its own, newest first.
-pub fn add(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: Option<&Log>) {
+pub fn add(
+    job: &mut Job,
+    target: &Target<'_>,
+    commits: &[&Commit],
+    log: Option<&Log>,
+    rivals: &Rivals<'_>,
+) {
     let is_thin = commits.len() < HABIT;
     let mut outputs = match log {
         Some(log) if !is_thin || (target.paths.is_empty() && target.branch.is_none()) => {
-            from_history(job, target, commits, log)
+            from_history(job, target, commits, log, rivals)
         }
         _ => Vec::new(),
     };
@@ -41,7 +48,13 @@ pub fn add(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: Option<
         manifest::Target::repository_path(&output.target).is_ok()
             && tidied.is_ok_and(|tidied| tidied.as_str() == output.target || output.target == ".")
     };
-    for output in outputs {
+    for mut output in outputs {
+        if let Some(rival) = rivals.within(&output.target).filter(|_| !output.each) {
+            output.remarks.push(format!(
+                "{rival} writes here too, and would hide a stop of this job: narrow the path, or set `author`."
+            ));
+            output.shared_with = Some(rival.to_owned());
+        }
         match is_valid(&output) {
             true => job.outputs.push(Output { branch: target.branch.clone(), ..output }),
             false => job.left_out.push((output.target, "a manifest cannot spell the name".into())),
@@ -92,7 +105,13 @@ fn is_shared_folder(path: &str, log: &Log) -> bool {
     authors.len() >= CROWD
 }
 
-fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &Log) -> Vec<Output> {
+fn from_history(
+    job: &mut Job,
+    target: &Target<'_>,
+    commits: &[&Commit],
+    log: &Log,
+    rivals: &Rivals<'_>,
+) -> Vec<Output> {
     let mut changes: BTreeMap<&String, BTreeSet<Time>> = BTreeMap::new();
     for commit in commits {
         for file in commit.wrote.iter().filter(|file| target.stages(file)) {
@@ -106,13 +125,25 @@ fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &L
         changes,
     });
     let newest = commits.first().map_or(Time::MIN_UTC, |commit| commit.time);
-    let units = by_date(units, target).into_iter().filter(|unit| log.files.contains(&unit.example));
+    // A file that a step stages by name is still expected, and so is the next of a dated series.
+    let is_expected = |unit: &Unit| {
+        log.files.contains(&unit.example)
+            || (unit.changes.len() >= HABIT
+                && retired(unit, newest).is_none()
+                && (unit.is_dated || target.paths.contains(&unit.example)))
+    };
+    let (units, gone): (Vec<Unit>, Vec<Unit>) =
+        by_date(units, target).into_iter().partition(is_expected);
+    let missed = gone
+        .into_iter()
+        .filter(|unit| unit.changes.len() >= HABIT && retired(unit, newest).is_none());
+    job.left_out.extend(missed.map(|unit| (unit.pattern, "deleted".into())));
     let (habitual, rare): (Vec<Unit>, Vec<Unit>) =
-        units.partition(|unit| unit.changes.len() >= HABIT);
+        units.into_iter().partition(|unit| unit.changes.len() >= HABIT);
     let added: BTreeSet<&String> = commits.iter().flat_map(|commit| &commit.added).collect();
     let (new, old): (Vec<Unit>, Vec<Unit>) =
         rare.into_iter().partition(|unit| added.contains(&unit.example));
-    let (mut units, rare) = (habitual, [groups::streams(new), old].concat());
+    let (mut units, rare) = (habitual, [groups::streams(new, rivals), old].concat());
     let has_habits = units.iter().chain(&rare).any(|unit| unit.changes.len() >= HABIT);
     for unit in rare {
         // A young file has changed in the last two commits, which is all that it could.
@@ -138,7 +169,7 @@ fn from_history(job: &mut Job, target: &Target<'_>, commits: &[&Commit], log: &L
     let idle = target.paths.iter().filter(|path| !is_written(path));
     job.left_out
         .extend(idle.map(|path| (path.clone(), "staged, but the job has never changed it".into())));
-    groups::outputs(units, &log.files, &mut job.left_out)
+    groups::outputs(units, &log.files, rivals, &mut job.left_out)
 }
 
 /// The last change of a file that the job has long gone on without.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Output;
 use super::files::HABIT;
+use super::rivals::Rivals;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
 
@@ -12,6 +13,8 @@ use crate::schedule::Time;
 const DOZEN: usize = 12;
 /// The most rhythms that are told apart among files of one kind.
 const RHYTHM_LIMIT: usize = 8;
+/// The most series of dated files, of one kind, that are listed one by one.
+const SERIES_LIMIT: usize = 30;
 const OUTPUT_LIMIT: usize = 40;
 
 /// A file, or a run of files that take each other's place.
@@ -50,13 +53,13 @@ fn extension(file: &str) -> &str {
 }
 
 /// Joins files that were each written once or twice, such as posts, where new ones keep coming.
-pub fn streams(rare: Vec<Unit>) -> Vec<Unit> {
+pub fn streams(rare: Vec<Unit>, rivals: &Rivals<'_>) -> Vec<Unit> {
     let joined = by_kind(rare).flat_map(|units| {
         let births: BTreeSet<&Time> =
             units.iter().filter_map(|unit| unit.changes.first()).collect();
         match units.iter().max_by_key(|unit| unit.changes.last()) {
             Some(newest) if births.len() >= HABIT => vec![Unit {
-                pattern: common_glob(&units.iter().collect::<Vec<_>>(), false),
+                pattern: own_glob(&units.iter().collect::<Vec<_>>(), rivals),
                 is_dated: true,
                 example: newest.example.clone(),
                 changes: units.iter().flat_map(|unit| &unit.changes).copied().collect(),
@@ -67,10 +70,18 @@ pub fn streams(rare: Vec<Unit>) -> Vec<Unit> {
     joined.collect()
 }
 
+/// As wide as can be, for the names to come, but clear of other jobs' files where the names allow.
+fn own_glob(units: &[&Unit], rivals: &Rivals<'_>) -> String {
+    let globs = [false, true].map(|is_narrow| common_glob(units, is_narrow));
+    let own = globs.iter().find(|glob| rivals.within(glob).is_none());
+    own.or(globs.first()).cloned().unwrap_or_default()
+}
+
 /// `files` are all that the branch holds.
 pub fn outputs(
     units: Vec<Unit>,
     files: &BTreeSet<String>,
+    rivals: &Rivals<'_>,
     left_out: &mut Vec<(String, String)>,
 ) -> Vec<Output> {
     if units.len() <= DOZEN {
@@ -79,7 +90,7 @@ pub fn outputs(
     let mut kinds: Vec<Vec<Unit>> = by_kind(units).collect();
     kinds.sort_by_key(|units| Reverse(units.iter().map(|unit| unit.changes.len()).max()));
     let mut outputs: Vec<Output> =
-        kinds.into_iter().flat_map(|units| of_kind(units, files)).collect();
+        kinds.into_iter().flat_map(|units| of_kind(units, files, rivals)).collect();
     let excess = outputs.split_off(OUTPUT_LIMIT.min(outputs.len()));
     left_out
         .extend(excess.into_iter().map(|output| (output.target, "the list is long enough".into())));
@@ -90,7 +101,7 @@ fn single(unit: &Unit) -> Output {
     Output::new("path", &unit.pattern)
 }
 
-fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>) -> Vec<Output> {
+fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>, rivals: &Rivals<'_>) -> Vec<Output> {
     units.sort_by_key(|unit| Reverse(unit.changes.len()));
     let mut rhythms: Vec<Vec<&Unit>> = Vec::new();
     let mut loose: Vec<&Unit> = Vec::new();
@@ -117,11 +128,15 @@ fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>) -> Vec<Output> {
             None => loose.extend(rhythm),
         }
     }
+    // No glob can ask that each series of dated files goes on, so each needs a line.
+    if loose.iter().filter(|unit| unit.is_dated).count() <= SERIES_LIMIT {
+        outputs.extend(loose.extract_if(.., |unit| unit.is_dated).map(single));
+    }
     if loose.len() <= RHYTHM_LIMIT {
         outputs.extend(loose.into_iter().map(single));
     } else {
-        let remark = "These files change at different times, so the newest stands for all.";
-        outputs.push(Output::new("path", common_glob(&loose, false)).remark(remark));
+        let remark = "Too many to list, so the newest stands for all, and can hide one that stops.";
+        outputs.push(Output::new("path", own_glob(&loose, rivals)).remark(remark));
     }
     outputs
 }

@@ -9,6 +9,7 @@ mod files;
 mod groups;
 pub mod presence;
 mod rhythm;
+mod rivals;
 mod steps;
 mod toml;
 pub mod watchdog;
@@ -27,6 +28,7 @@ use crate::evidence::{Fact, Unknown};
 use crate::manifest::Manifest;
 use crate::schedule::{Cadence, Time};
 use crate::workflow::Workflow;
+use rivals::Rivals;
 use steps::Target;
 
 #[derive(Debug, Clone)]
@@ -57,6 +59,8 @@ pub struct Output {
     pub remarks: Vec<String>,
     /// Set where `check` would already fail it.
     pub failing_since: Option<Time>,
+    /// Another workflow that writes it too.
+    pub shared_with: Option<String>,
 }
 
 impl Output {
@@ -116,7 +120,7 @@ fn scheduled(workflows: &[Workflow]) -> impl Iterator<Item = &Workflow> {
 pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest) -> Vec<Job> {
     let targets: Vec<Target<'_>> =
         scheduled(workflows).flat_map(|workflow| steps::targets(workflow, repository)).collect();
-    let commits = authorship::attribute(&targets, repository);
+    let all_commits = authorship::attribute(&targets, repository);
 
     let watched = existing.jobs.iter().filter_map(|job| job.workflow.as_ref());
     let known = watched.chain(existing.ignores.iter().map(|ignore| &ignore.workflow));
@@ -134,9 +138,10 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
             left_out: Vec::new(),
             began: None,
         };
-        let own = targets.iter().zip(&commits);
+        let own = targets.iter().zip(&all_commits);
         for (target, commits) in own.filter(|(target, _)| target.workflow.path == workflow.path) {
-            files::add(&mut job, target, commits, repository.log(&target.branch));
+            let rivals = Rivals::of(target, &targets, &all_commits);
+            files::add(&mut job, target, commits, repository.log(&target.branch), &rivals);
         }
         steps::add_uploads(&mut job, workflow, !repository.logs.is_empty());
         if job.outputs.is_empty() {

@@ -39,17 +39,14 @@ pub fn missing(text: &str, lines: Vec<String>) -> Vec<String> {
 /// `text` with `new` lines added and every other byte kept. `None` where its layout is unusual.
 pub fn insert(text: &str, new: &[String]) -> Option<String> {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let is_block = |line: &&str| {
-        let value =
-            ["present:", "FRESHDOG_PRESENT:"].iter().find_map(|key| line.trim().strip_prefix(key));
-        value.is_some_and(|value| value.trim().starts_with('|'))
-    };
+    let is_block = |line: &&str| value_of(line).is_some_and(|value| value.starts_with('|'));
     let (place, depth, heads) = match lines.iter().position(is_block) {
         Some(block) => {
             let (end, depth) = children(&lines, block)?;
             (end, depth, Vec::new())
         }
-        None if lines.iter().any(|line| line.trim().starts_with("present:")) => return None,
+        // A new input would take the place of the lines that are there.
+        None if lines.iter().any(|line| value_of(line).is_some()) => return None,
         None => new_block(&lines)?,
     };
     let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -61,6 +58,12 @@ pub fn insert(text: &str, new: &[String]) -> Option<String> {
     let added = heads.into_iter().chain(new.iter().map(|line| (depth, line.as_str())));
     text.extend(added.map(|(depth, line)| format!("{:depth$}{line}{ending}", "")));
     Some(text + &rest.concat())
+}
+
+/// What follows a key that holds presence lines.
+fn value_of(line: &str) -> Option<&str> {
+    let keys = ["present:", "FRESHDOG_PRESENT:"];
+    keys.iter().find_map(|key| line.trim().strip_prefix(key)).map(str::trim)
 }
 
 type Heads = Vec<(usize, &'static str)>;

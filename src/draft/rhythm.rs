@@ -26,6 +26,9 @@ const ENOUGH: usize = 12;
 const FEW: usize = 8;
 /// A pause that comes back less often than this in a year is an outage.
 const RECURRENCES: i64 = 4;
+/// In an output that mostly keeps up with its cron, a longer pause has to come back `OFTEN`.
+const LONG: TimeDelta = TimeDelta::days(14);
+const OFTEN: usize = 5;
 
 #[derive(Debug, Clone, Copy)]
 struct Pause {
@@ -185,7 +188,10 @@ impl Learner<'_> {
             true => 2,
             false => yearly.max(HABIT).min(pauses.len().div_ceil(3)).max(2),
         };
+        let keeps_up = !is_minor && on_time.len() > late.len();
+        let long = LONG.max(self.cadence.period() * 4);
         let recurs = |(index, length): &(usize, &TimeDelta)| {
+            let needed = if keeps_up && **length > long { needed.max(OFTEN) } else { needed };
             index + 1 - late.partition_point(|other| *other * 3 < **length * 2) >= needed
         };
         let recurring = late.iter().enumerate().rfind(recurs).map(|(_, length)| *length);

@@ -23,6 +23,8 @@ pub struct Target<'a> {
     pub paths: Vec<String>,
     pub messages: Vec<String>,
     pub sign: Sign,
+    /// It arrives by pull request, so whenever a person merges it.
+    pub is_proposed: bool,
 }
 
 /// How much the steps show.
@@ -83,6 +85,9 @@ fn input(step: &Step, key: &str) -> Option<String> {
 /// One for each branch.
 pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Target<'a>> {
     let mut found: Vec<Target<'a>> = Vec::new();
+    let is_proposed = workflow.summary.deliveries.iter().any(
+        |delivery| matches!(delivery, Delivery::PullRequest { paths, .. } if !paths.is_empty()),
+    );
     let mut add = |branch: &Branch, paths: &[String], messages: &[String], sign: Sign| {
         let is_default = |name: &str| match &repository.default_branch {
             Some(default) => default == name,
@@ -106,7 +111,15 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Targe
         let Some(known) = found.iter_mut().find(|known| known.branch == branch) else {
             let cadence = Cadence::of_crons(workflow.summary.crons.clone());
             let messages = messages.to_vec();
-            return found.push(Target { workflow, cadence, branch, paths, messages, sign });
+            return found.push(Target {
+                workflow,
+                cadence,
+                branch,
+                paths,
+                messages,
+                sign,
+                is_proposed,
+            });
         };
         match paths.is_empty() || known.paths.is_empty() {
             true => known.paths.clear(),

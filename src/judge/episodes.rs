@@ -104,11 +104,27 @@ impl Findings {
         let versions = in_order(track, due.now);
         let ends = versions.iter().skip(1).map(|(time, _)| Some(*time)).chain([None]);
         let mut changed = None;
+        let nothing =
+            Version { time: due.now, is_change: false, members: Vec::new(), withdrawn: None };
+        let mut standing: Vec<(Time, &Version)> = Vec::new();
         for ((start, version), end) in versions.iter().zip(ends) {
             changed = if version.is_change { Some(*start) } else { changed };
             let Some(changed) = changed else { continue };
-            if end.is_none_or(|end| Some(end) > since && end > *start) {
-                self.judge_version(due, version, changed, (*start, end));
+            standing.push((changed, version));
+            // Once a version's files are deleted, `check` goes by the newest that are left.
+            let mut from = Some(*start);
+            while let Some(start) = from {
+                let is_gone =
+                    |version: &Version| version.withdrawn.is_some_and(|time| time <= start);
+                while standing.pop_if(|(_, version)| is_gone(version)).is_some() {}
+                let (changed, version) = standing.last().copied().unwrap_or((changed, &nothing));
+                from = version
+                    .withdrawn
+                    .filter(|time| *time <= due.now && end.is_none_or(|end| *time < end));
+                let end = from.or(end);
+                if end.is_none_or(|end| Some(end) > since && end > start) {
+                    self.judge_version(due, version, changed, (start, end));
+                }
             }
         }
     }

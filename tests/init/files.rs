@@ -102,3 +102,51 @@ fn in_a_subfolder_paths_are_relative_to_it() {
     assert!(repo.read(".github/workflows/watchdog.yml").contains("working-directory: \"site\""));
     freshdog(&repo, "-C site check --only outputs").run().exits(0);
 }
+
+#[test]
+fn past_a_dozen_series_of_dated_files_a_dead_one_still_shows() {
+    let mut past = Past::daily();
+    for day in 0..20 {
+        let towns = ('a'..='n').skip(usize::from(day < 9));
+        let files: Vec<String> =
+            towns.map(|town| format!("data/{town}/{}.csv", tick(day).date_naive())).collect();
+        past.job([day], &files.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    freshdog(&past.repo(), "check --infer --only outputs").run().exits(1).says("data/a/");
+}
+
+fn two_jobs_in_one_folder(name: impl Fn(&str, char) -> String) -> Repo {
+    let job = |kind: &str| {
+        scheduled(DAILY, &format!("git add posts && git commit -m {kind} && git push"))
+    };
+    let mut past = Past::with(&[("news.yml", &job("news")), ("blog.yml", &job("blog"))]);
+    for (day, letter) in (0..).zip('a'..='f') {
+        past.by(BOT, "news", tick(day), &[&name("news", letter)]);
+        past.by(BOT, "blog", tick(day + 10), &[&name("blog", letter)]);
+    }
+    past.repo()
+}
+
+#[test]
+fn a_glob_keeps_clear_of_another_jobs_files_or_says_that_it_cannot() {
+    let repo = two_jobs_in_one_folder(|kind, letter| format!("posts/{kind}-{letter}.md"));
+    assert_eq!(drafted(&repo, "blog"), ["posts/blog-*.md"]);
+    let repo = two_jobs_in_one_folder(|kind, letter| format!("posts/{letter}{kind}.md"));
+    freshdog(&repo, "check --infer --only outputs").run().says("news.yml writes an output of blog");
+    freshdog(&repo, "init").run().exits(0).says("news.yml writes here too");
+    assert!(repo.read("watchdog.toml").contains("# news.yml writes here too"));
+}
+
+#[test]
+fn a_deleted_file_is_watched_if_a_step_stages_it_and_else_named() {
+    let without_b = |script: &str| {
+        let repo = Past::with(&[("scrape.yml", &scheduled(DAILY, script))])
+            .job(1..9, &["a.csv", "b.csv"])
+            .repo();
+        repo.delete("b.csv").commit(tick(0));
+        repo
+    };
+    let repo = without_b("git add a.csv b.csv && git commit -m 'Latest data' && git push");
+    assert_eq!(drafted(&repo, "scrape"), ["a.csv", "b.csv"]);
+    freshdog(&without_b(COMMIT_ALL), "init --stdout").run().says("# Not watched: b.csv (deleted)");
+}

@@ -56,3 +56,23 @@ fn an_outage_of_the_job_does_not_stretch_the_tolerance_of_its_slow_file() {
         .job((0..340).step_by(30).filter(is_up), &["month.csv"]);
     assert_eq!(drafted(&past.repo(), "scrape"), ["day.csv", "month.csv tolerance=39d"]);
 }
+
+#[test]
+fn a_few_long_outages_of_a_young_job_are_no_rhythm() {
+    assert_eq!(of_days(DAILY, [200, 199, 198, 130, 129, 60].into_iter()), "a.csv");
+    let is_up = |day: &i64| ![20..45, 70..95, 120..145].iter().any(|outage| outage.contains(day));
+    assert_eq!(of_days(DAILY, (0..170).filter(is_up)), "a.csv");
+    assert_eq!(of_days(DAILY, (0..300).filter(|day| day % 30 < 3)), "a.csv tolerance=37d");
+}
+
+#[test]
+fn merged_pull_requests_teach_a_tolerance_whoever_merges_them() {
+    let step =
+        "      - uses: peter-evans/create-pull-request@v7\n        with: { add-paths: a.csv }\n";
+    let mut past = Past::with(&[("bump.yml", &with_steps(DAILY, step))]);
+    for week in 0..5 {
+        let merged = tick(week * 7 + 4) + chrono::TimeDelta::hours(9);
+        past.by("Ada", &format!("Update (#{week})"), merged, &["a.csv"]);
+    }
+    assert_eq!(drafted(&past.repo(), "bump"), ["a.csv tolerance=10d"]);
+}

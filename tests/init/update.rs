@@ -108,3 +108,42 @@ fn update_prints_the_lines_that_it_cannot_place() {
     freshdog(&repo, "init --update").run().exits(0).says("secrets.NEW=${{ secrets.NEW != '' }}");
     assert_eq!(repo.read(WATCHDOG), own);
 }
+
+#[test]
+fn a_watchdog_of_something_else_is_kept_and_this_manifest_gets_its_own() {
+    let steps = [
+        "      - run: freshdog fleet acme\n",
+        "      - run: freshdog check --manifest=other.toml\n",
+        "      - uses: acme/freshdog@v1\n        with:\n          working-directory: site\n",
+    ];
+    for step in steps {
+        let (repo, own) = (two_jobs(), watchdog(step));
+        repo.write(WATCHDOG, &own);
+        freshdog(&repo, "init --force").run().exits(0).says(".github/workflows/freshdog.yml");
+        assert_eq!(repo.read(WATCHDOG), own);
+    }
+}
+
+#[test]
+fn force_keeps_a_workflow_that_has_other_jobs() {
+    let release = "  release:\n    if: github.event_name == 'push'\n    runs-on: ubuntu-latest\n    steps:\n      - run: make\n";
+    let (repo, own) = (two_jobs(), watchdog("      - run: freshdog check\n") + release);
+    repo.write(WATCHDOG, &own);
+    freshdog(&repo, "init --force").run().exits(0).says("was not replaced");
+    assert_eq!(repo.read(WATCHDOG), own);
+}
+
+#[test]
+fn update_neither_overrides_presence_lines_nor_guesses_between_steps() {
+    let uses = "      - uses: acme/freshdog@v1\n";
+    let cases = [
+        format!("{uses}        env:\n          FRESHDOG_PRESENT: secrets.OLD=true\n"),
+        format!("{uses}        with:\n          manifest: other.toml\n{uses}"),
+    ];
+    for steps in cases {
+        let (repo, own) = (two_jobs(), watchdog(&steps));
+        repo.manifest(OWN).write(WATCHDOG, &own);
+        freshdog(&repo, "init --update").run().exits(0).says("secrets.NEW=");
+        assert_eq!(repo.read(WATCHDOG), own);
+    }
+}

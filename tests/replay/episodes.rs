@@ -123,7 +123,7 @@ fn a_deletion_is_an_episode_and_no_sign_of_life() {
     watch(&repo, "path = 'a.txt'");
     assert_eq!(stretches(&repo, ""), ["08-14..08-16"]);
     watch(&repo, "path = '*.txt'");
-    assert_eq!(stretches(&repo, ""), ["08-15..08-16"]);
+    assert_eq!(stretches(&repo, ""), ["08-14..08-16"]);
 }
 
 #[test]
@@ -155,4 +155,17 @@ fn a_job_is_not_blamed_for_the_time_before_it_began() {
         "[[job]]\nname = 'a'\ncadence = 'daily'\nsince = 2026-08-10\noutputs = ['a.txt']\n",
     );
     assert_eq!(stretches(&repo, ""), ["08-12..08-16"]);
+}
+
+#[test]
+fn once_a_globs_newest_file_is_deleted_an_older_one_answers_as_in_check() {
+    let repo = Repo::new();
+    repo.write("d/old.txt", "a").commit("2026-08-12");
+    repo.write("d/new.txt", "a").commit("2026-08-16");
+    repo.delete("d/new.txt").commit("2026-08-17");
+    for keys in ["path = 'd/*.txt'", "path = 'd'"] {
+        watch(&repo, keys);
+        freshdog(&repo, "check --only outputs").run().exits(1);
+        assert_eq!(stretches(&repo, ""), ["08-14..08-16", "08-17.."]);
+    }
 }

@@ -67,14 +67,19 @@ pub fn plan_workflow(
     let directory = &context.flags.directory;
     let own_root = directory.join(FOLDER).is_dir().then(|| directory.clone());
     let root = own_root.or_else(|| git_root(directory)).unwrap_or_else(|| directory.clone());
-    let existing = workflows.iter().find(|workflow| workflow.summary.is_watchdog);
-    let action = flags.action.clone().or_else(|| Some(watchdog::action_of(existing?)?.to_owned()));
+    let inputs = inputs(context, &root);
+    let watchdogs = || workflows.iter().filter(|workflow| workflow.summary.is_watchdog);
+    let existing = watchdogs().find(|workflow| checks_this(workflow, &inputs));
+    let action = flags.action.clone().or_else(|| {
+        existing.into_iter().chain(watchdogs()).find_map(watchdog::action_of).map(str::to_owned)
+    });
     let action = action.or_else(own_action).unwrap_or_else(|| PLACEHOLDER.to_owned());
-    let watchdog =
-        Watchdog { manifest, workflows, action: &action, inputs: inputs(context, &root) };
+    let watchdog = Watchdog { manifest, workflows, action: &action, inputs };
 
     let shown = match existing {
-        Some(existing) if !flags.force => return amend(flags, &watchdog, existing, &root, notes),
+        Some(existing) if !(flags.force && does_nothing_else(existing)) => {
+            return amend(flags, &watchdog, existing, &root, notes);
+        }
         Some(existing) => existing.path.clone(),
         // Another workflow that happens to have the name is never replaced.
         None => {
@@ -90,6 +95,22 @@ pub fn plan_workflow(
         ));
     }
     Ok(Some(File { path: root.join(&shown), shown, bytes: watchdog.text().into_bytes() }))
+}
+
+/// A watchdog of another manifest, or of a fleet, is somebody else's.
+fn checks_this(workflow: &Workflow, inputs: &[(&str, String)]) -> bool {
+    let input =
+        |key: &str| inputs.iter().find(|input| input.0 == key).map(|input| input.1.as_str());
+    let own = watchdog::manifest_path(input("working-directory"), input("manifest"));
+    // What only the run knows may be this one, and a second watchdog would raise each alarm twice.
+    watchdog::manifests_checked(workflow).iter().any(|path| *path == own || path.contains('$'))
+}
+
+fn does_nothing_else(workflow: &Workflow) -> bool {
+    let is_known = |path: &String| !path.contains('$');
+    workflow.file.jobs.len() == 1
+        && workflow.summary.watchdog_steps.len() == 1
+        && watchdog::manifests_checked(workflow).iter().all(is_known)
 }
 
 /// The release of the Action that goes with this build, if the package says where it lives.
@@ -123,8 +144,14 @@ fn amend(
     if watchdog.reads_pull_requests() && levels.all(|level| level == Some(Level::None)) {
         notes.push(format!("add `pull-requests: read` to the permissions in {shown}"));
     }
-    if flags.action.is_some() && watchdog::action_of(existing) != Some(watchdog.action) {
+    if !flags.force
+        && flags.action.is_some()
+        && watchdog::action_of(existing) != Some(watchdog.action)
+    {
         notes.push(format!("--action was not applied to {shown}: edit it, or use --force"));
+    }
+    if flags.force {
+        notes.push(format!("{shown} does more than check this manifest, so it was not replaced"));
     }
     let bytes = read(&path)?;
     let lines = presence::lines(watchdog.manifest, watchdog.workflows);
@@ -132,7 +159,9 @@ fn amend(
     if missing.is_empty() {
         return Ok(None);
     }
-    let text = std::str::from_utf8(&bytes).ok().filter(|_| flags.update);
+    // Among several steps, the lines could land in the wrong one.
+    let may_edit = (flags.update || flags.force) && existing.summary.watchdog_steps.len() == 1;
+    let text = std::str::from_utf8(&bytes).ok().filter(|_| may_edit);
     let is_sound =
         |text: &String| Workflow::read(&shown, text.as_bytes(), &OnDisk(root)).summary.is_watchdog;
     let amended = text.and_then(|text| presence::insert(text, &missing)).filter(is_sound);

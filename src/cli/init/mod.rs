@@ -98,6 +98,13 @@ pub async fn run(flags: Flags, context: &Context) -> Result<u8, Failure> {
 pub async fn infer(context: &Context, sources: &Sources) -> Result<Manifest, Failure> {
     let (jobs, notes) = draft(context, sources, &read_workflows(context)?, None).await?;
     notes.iter().for_each(|note| tracing::info!("{}", crate::text::escape::terminal(note)));
+    for job in &jobs {
+        for rival in job.outputs.iter().filter_map(|output| output.shared_with.as_ref()).take(1) {
+            let note =
+                format!("{rival} writes an output of {} too, and would hide a stop", job.name);
+            tracing::warn!("{}", crate::text::escape::terminal(&note));
+        }
+    }
     parse(context, &jobs)
 }
 

@@ -58,6 +58,10 @@ fn output(output: &Output) -> String {
         output.branch.as_ref().map(|branch| format!(" on {}", terminal(branch))),
         output.tolerance.map(|length| format!(" {DIM}· tolerance {}{DIM:#}", words::span(length))),
         output
+            .shared_with
+            .as_ref()
+            .map(|rival| format!(" · {YELLOW}{} writes here too{YELLOW:#}", terminal(rival))),
+        output
             .failing_since
             .map(|time| format!(" · {RED}failing{RED:#} since {}", words::day(time))),
     ];

@@ -46,6 +46,8 @@ pub struct Version {
     pub is_change: bool,
     /// What the commit wrote. None where it deleted the output's only file.
     pub members: Vec<Member>,
+    /// When the last of them left a folder or a glob, which an older version then answers for.
+    pub withdrawn: Option<Time>,
 }
 
 impl Question for Versions {
@@ -90,6 +92,8 @@ struct Follower<'a> {
     early: usize,
     unreadable: usize,
     room: usize,
+    /// The next deletion of each member, seen from the commit being read.
+    deleted: HashMap<String, Time>,
 }
 
 fn read(checkout: &Checkout, questions: &[Versions], budget: &Budget) -> Fact<Vec<History>> {
@@ -108,7 +112,16 @@ fn read(checkout: &Checkout, questions: &[Versions], budget: &Budget) -> Fact<Ve
         followers.extend((0..members.len().max(1)).map(|_| {
             let track = Track::default();
             let room = (VERSION_LIMIT / members.len().max(1)).max(10);
-            Follower { place, output, since: *since, track, early: 0, unreadable: 0, room }
+            Follower {
+                place,
+                output,
+                since: *since,
+                track,
+                early: 0,
+                unreadable: 0,
+                room,
+                deleted: HashMap::new(),
+            }
         }));
         for (target, member) in (first..).zip(members) {
             by_path.entry(member.path).or_default().push(target);
@@ -162,6 +175,13 @@ impl Follower<'_> {
             .filter_map(|change| Some((name(change), change.after.as_deref()?)))
             .collect();
         let is_one_file = touched.iter().any(|change| name(change) == output.subject);
+        let mut withdrawn = None;
+        if !is_one_file && !output.each {
+            let gone = visit.changes.iter().flatten().filter(|change| change.after.is_none());
+            self.deleted.extend(gone.map(|change| (name(change), time)));
+            let ends = written.iter().map(|(name, _)| self.deleted.get(name).copied());
+            withdrawn = ends.collect::<Option<Vec<Time>>>().into_iter().flatten().max();
+        }
         // Only a file's own earlier version can be superseded by what shows no life.
         let supersedes = is_one_file || (output.each && !written.is_empty());
         if !is_change && !supersedes {
@@ -188,7 +208,7 @@ impl Follower<'_> {
             let why = format!("its files have over {VERSION_LIMIT} versions");
             return Err(Unknown::because(why).fix("replay less of it, with --since"));
         }
-        self.track.versions.push(Version { time, is_change, members });
+        self.track.versions.push(Version { time, is_change, members, withdrawn });
         let is_early = self.since.is_some_and(|since| time < since);
         self.early = if is_early { self.early + usize::from(is_change) } else { 0 };
         Ok(if self.early > 1 { Flow::Done } else { Flow::Continue })
