@@ -60,7 +60,9 @@ pub fn draw(timeline: &Timeline, now: Time, below: impl Fn(&Lane) -> Markup) -> 
             @if has_axis {
                 div.axis aria-hidden="true" {
                     @for (time, label) in timeline.marks(now) {
-                        @if scale.percent(time) < 86.0 { span style=(scale.left(time)) { (label) } }
+                        @if scale.percent(time) < 86.0 {
+                            span.late[scale.percent(time) > 68.0] style=(scale.left(time)) { (label) }
+                        }
                     }
                     span.now { "now" }
                 }
