@@ -115,7 +115,19 @@ async fn sweep(
         let help = "give its path from each repository's root, such as .github/watchdog.toml";
         return Err(Failure::usage("--manifest lies outside the repositories", help));
     }
+    let extras = [
+        ("secrets", inquiry.parts.contains(&Part::Secrets)),
+        ("permissions", inquiry.parts.contains(&Part::Permissions)),
+        ("urls", flags.allow_urls),
+        ("forks", flags.forks),
+        ("archived", flags.archived),
+    ];
     let scope = Scope {
+        extras: extras
+            .into_iter()
+            .filter(|(_, is_on)| *is_on)
+            .map(|(name, _)| name.to_owned())
+            .collect(),
         targets: flags.targets.iter().cloned().collect(),
         shard: flags.shard,
         narrowed: !USUAL_PARTS.iter().all(|part| inquiry.parts.contains(part)),
@@ -196,6 +208,12 @@ async fn tell(
 fn emit(context: &Context, fleet: &FleetReport) -> Result<(), Failure> {
     output::print(&match context.flags.format {
         Format::Json => report::json(fleet),
+        Format::Github => {
+            // An annotation would be attached to this repository's file of the same name.
+            let mut report = fleet.report.clone();
+            report.checks.iter_mut().for_each(|check| check.file = None);
+            report::render(&report, Format::Github, context.detail())
+        }
         format => report::render(&fleet.report, format, context.detail()),
     })?;
     output::write_files(context, &fleet.report)?;

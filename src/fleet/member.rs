@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::guesswork::{self, DRAFT};
 use crate::audit::WorkflowSet;
 use crate::draft;
 use crate::evidence::batch::Batch;
@@ -56,7 +57,8 @@ pub enum Basis {
 pub struct Member {
     /// Its current name, if it could be read.
     pub name: String,
-    pub is_public: bool,
+    /// `None` if it could not be read.
+    pub is_public: Option<bool>,
     pub basis: Basis,
     pub report: Report,
 }
@@ -65,7 +67,7 @@ pub async fn examine(connections: &Connections, inquiry: &Inquiry, name: RepoNam
     let batch = Batch::new(connections.batcher.clone(), name.clone());
     let contents = batch.contents(&inquiry.manifest).await;
     let repository = contents.as_ref().ok().map(|contents| &contents.repository);
-    let is_public = repository.is_some_and(|repository| repository.private == Some(false));
+    let is_public = repository.map(|repository| repository.private == Some(false));
     let current = repository.map_or(name.to_string(), |repository| repository.full_name.clone());
     let judged = match contents {
         Ok(contents) => read_and_judge(connections, inquiry, (name, batch), contents).await,
@@ -123,12 +125,17 @@ async fn read_and_judge(
     let mut report = settle(&case, &sources).await.map_err(unreadable)?;
     note_what_is_left_out(&case, &mut report);
     let basis = match written {
+        Some(_) if manifest.jobs.is_empty() && manifest.ignores.is_empty() => {
+            return Err(unreadable(
+                Unknown::because("its manifest has no job").fix("add one, or remove the manifest"),
+            ));
+        }
         Some(_) => Basis::Manifest,
         None if manifest.jobs.is_empty() => Basis::NoJobs,
         None => Basis::Inferred,
     };
-    if basis == Basis::Inferred {
-        forget_the_draft(&case, &mut report);
+    if basis != Basis::Manifest {
+        guesswork::weigh(&case, &mut report);
     }
     Ok((basis, report))
 }
@@ -145,9 +152,6 @@ async fn settle(case: &Case<'_>, sources: &Sources) -> Fact<Report> {
     }
     facts.settle(sources, |facts| judge::judge(case, facts)).await
 }
-
-/// What a draft is called, where a manifest has its file's name.
-const DRAFT: &str = "the inferred manifest";
 
 fn infer(set: &WorkflowSet) -> Result<Manifest, Vec<Check>> {
     parse(DRAFT, draft::from_workflows(&set.workflows).as_bytes())
@@ -208,14 +212,4 @@ fn note_what_is_left_out(case: &Case<'_>, report: &mut Report) {
     }
     let checked: HashSet<&String> = report.checks.iter().flat_map(|check| &check.job).collect();
     report.jobs.retain(|job| checked.contains(&job.name));
-}
-
-/// No file holds a draft, so its lines lead nowhere. The job's schedule stands in.
-fn forget_the_draft(case: &Case<'_>, report: &mut Report) {
-    for check in report.checks.iter_mut().filter(|check| check.file.as_deref() == Some(DRAFT)) {
-        let job = check.job.as_deref().and_then(|name| case.manifest.job(name));
-        let at = job.and_then(|job| case.workflow_of(job)?.summary.scheduled_at.as_ref());
-        check.file = at.map(|at| at.file.clone());
-        (check.line, check.column) = at.map(|at| (at.line, at.column)).unzip();
-    }
 }

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::scope::label;
 use super::{FleetReport, Scope, Shard, Target};
 use crate::evidence::{Fact, Unknown};
-use crate::report::{Check, Report, Status};
+use crate::report::{Check, JobReport, Report, Status};
 use crate::rule::Rule;
 use crate::schedule::Time;
 use crate::text::words;
@@ -23,7 +23,9 @@ const FOLDER_DEPTH: usize = 3;
 const SAME_SWEEP: TimeDelta = TimeDelta::days(1);
 
 /// The shards of one command line, by their index.
-type Sweeps = BTreeMap<(BTreeSet<Target>, u64), BTreeMap<u64, FleetReport>>;
+type Sweeps = BTreeMap<(BTreeSet<Target>, u64, Question), BTreeMap<u64, FleetReport>>;
+/// Whether a sweep was narrowed, and its extras.
+type Question = (bool, BTreeSet<String>);
 
 /// `paths` are reports, or folders of them. Each of `expected` must be among their targets.
 pub fn merge(
@@ -45,7 +47,7 @@ pub fn merge(
     let newest = sweeps.values().flat_map(BTreeMap::values).map(|part| part.report.now).max();
     let newest = newest.unwrap_or(now);
     let mut fleet = FleetReport::new(newest, Scope::default(), strict);
-    for ((targets, count), mut parts) in sweeps {
+    for ((targets, count, _), mut parts) in sweeps {
         for index in 1..=count {
             let why = match parts.remove(&index) {
                 Some(part) if newest - part.report.now <= SAME_SWEEP => {
@@ -75,7 +77,15 @@ pub fn merge(
     }
     fleet.scope.targets.extend(unreported);
     if now - newest > SAME_SWEEP {
-        fleet.report.notes.push(format!("these reports are {} old", words::span(now - newest)));
+        let message = format!(
+            "these reports are {} old, and say nothing of today",
+            words::span(now - newest)
+        );
+        gaps.push(
+            Check::new(Rule::Coverage, Status::Warning, "reports", message)
+                .fix("run the shards again"),
+        );
+        fleet.scope.narrowed = true;
     }
     fleet.report.checks.extend(gaps);
     fleet.finish()
@@ -144,7 +154,8 @@ fn restate_jobs(report: &mut Report) -> Option<()> {
 /// A shard that was run again replaces its earlier report.
 fn keep_newest(sweeps: &mut Sweeps, part: FleetReport) {
     let shard = part.scope.shard.unwrap_or(Shard::WHOLE);
-    let parts = sweeps.entry((part.scope.targets.clone(), shard.count)).or_default();
+    let question = (part.scope.narrowed, part.scope.extras.clone());
+    let parts = sweeps.entry((part.scope.targets.clone(), shard.count, question)).or_default();
     if parts.get(&shard.index).is_none_or(|known| known.report.now <= part.report.now) {
         parts.insert(shard.index, part);
     }
@@ -154,19 +165,21 @@ fn add(fleet: &mut FleetReport, part: FleetReport) {
     let overview = part.overview();
     let FleetReport { mut report, scope: more } = part;
     report.notes.retain(|note| !overview.contains(note));
-    // Every shard reports an owner that cannot be listed, and two sweeps may share a repository.
-    let known = &fleet.report.checks;
-    let judged: HashSet<&String> =
-        known.iter().filter(|check| check.job.is_some()).flat_map(|check| &check.repo).collect();
-    let general = known.iter().filter(|check| check.job.is_none());
-    let general: HashSet<_> = general.map(|check| (&check.repo, &check.message)).collect();
-    let is_judged = |repo: &Option<String>| repo.as_ref().is_some_and(|repo| judged.contains(repo));
-    let is_new = |check: &Check| match check.job {
-        Some(_) => !is_judged(&check.repo),
-        None => check.rule != Rule::Alert && !general.contains(&(&check.repo, &check.message)),
+    // Two sweeps may share a repository. Of two reports on a job, the worse one stands.
+    let statuses = |jobs: &[JobReport]| -> HashMap<JobKey, Status> {
+        jobs.iter().map(|job| ((job.repo.clone(), job.name.clone()), job.status)).collect()
     };
-    report.checks.retain(is_new);
-    report.jobs.retain(|job| !is_judged(&job.repo));
+    let (known, new) = (statuses(&fleet.report.jobs), statuses(&report.jobs));
+    let is_worse = |job: &JobKey| new.get(job) > known.get(job);
+    retain_jobs(&mut fleet.report, |job| !is_worse(job));
+    retain_jobs(&mut report, is_worse);
+    // Every shard reports an owner that cannot be listed.
+    let general = fleet.report.checks.iter().filter(|check| check.job.is_none());
+    let general: HashSet<_> = general.map(|check| (&check.repo, &check.message)).collect();
+    report.checks.retain(|check| {
+        check.job.is_some()
+            || (check.rule != Rule::Alert && !general.contains(&(&check.repo, &check.message)))
+    });
 
     let scope = &mut fleet.scope;
     for (total, number) in [
@@ -181,6 +194,17 @@ fn add(fleet: &mut FleetReport, part: FleetReport) {
     }
     scope.narrowed |= more.narrowed;
     scope.public.extend(more.public);
+    scope.extras.extend(more.extras);
     fleet.report.strict |= report.strict;
     fleet.absorb(report);
+}
+
+/// A job's repository and name.
+type JobKey = (Option<String>, String);
+
+fn retain_jobs(report: &mut Report, keep: impl Fn(&JobKey) -> bool) {
+    report.jobs.retain(|job| keep(&(job.repo.clone(), job.name.clone())));
+    report
+        .checks
+        .retain(|check| check.job.clone().is_none_or(|job| keep(&(check.repo.clone(), job))));
 }

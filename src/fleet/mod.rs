@@ -1,5 +1,6 @@
 //! Many repositories through the one judge, with no clones; and the reports of shards as one.
 
+mod guesswork;
 mod member;
 mod merge;
 mod report;

@@ -23,9 +23,10 @@ impl FleetReport {
         FleetReport { report: Report { strict, ..Report::new(now, Vec::new(), Vec::new()) }, scope }
     }
 
-    /// Tells this fleet's issue from any other.
+    /// Tells this fleet's issue from any other. A run that asks less must not close it.
     pub fn id(&self) -> String {
-        format!("fleet:{}", label(&self.scope.targets))
+        let extras = self.scope.extras.iter().map(|extra| format!(" +{extra}"));
+        format!("fleet:{}{}", label(&self.scope.targets), extras.collect::<String>())
     }
 
     pub(super) fn absorb(&mut self, part: Report) {

@@ -84,8 +84,10 @@ fn digest(text: &str) -> u64 {
 pub struct Scope {
     pub targets: BTreeSet<Target>,
     pub shard: Option<Shard>,
-    /// Some of outputs, workflows and runs were left out.
+    /// Some of outputs, workflows and runs were left out, or the merged reports are old.
     pub narrowed: bool,
+    /// What was asked beyond the usual, such as `secrets` or `forks`.
+    pub extras: BTreeSet<String>,
     pub with_manifest: usize,
     pub inferred: usize,
     pub without_jobs: usize,

@@ -44,7 +44,12 @@ pub async fn sweep(
                 Basis::NoJobs => &mut scope.without_jobs,
                 Basis::Unreadable => &mut scope.unreadable,
             } += 1;
-            scope.public.extend(member.is_public.then_some(member.name));
+            match member.is_public {
+                Some(true) => _ = scope.public.insert(member.name),
+                // It may have turned private since it was listed.
+                Some(false) => _ = scope.public.remove(&member.name),
+                None => {}
+            }
             fleet.absorb(member.report);
         }
     };

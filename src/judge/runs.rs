@@ -90,7 +90,9 @@ pub fn judge(subject: &JobCase<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec
         );
         return Ok(vec![check(Status::Warning, message).link(run.html_url)]);
     } else {
-        let since = words::day(search.last_good.as_ref().map_or(from, |run| run.created_at));
+        let oldest_seen =
+            search.log.scheduled().last().map_or(from, |run| run.created_at.min(from));
+        let since = words::day(search.last_good.as_ref().map_or(oldest_seen, |run| run.created_at));
         let verb = if subject.job.outputs.is_empty() { "done its work" } else { "succeeded" };
         match setback.filter(|(run, _)| run.created_at >= from) {
             Some((run, what)) => check(

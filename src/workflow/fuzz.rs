@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` call.
+//! What the targets in `.ci/fuzz/` call.
 
 use super::{Files, Workflow};
 use crate::audit::{self, WorkflowSet};

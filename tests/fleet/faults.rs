@@ -168,3 +168,39 @@ fn without_a_token_or_a_network_nothing_is_reviewable() {
         run.json().exits(3).verdict("not-reviewable").says(why);
     }
 }
+
+#[test]
+fn a_refusal_that_names_no_field_is_traced_to_its_repository() {
+    let fleet = Fleet::of(4);
+    let refusal = Reply::json(200, json!({"errors": [{"type": "FORBIDDEN", "message": "No"}]}));
+    fleet
+        .github
+        .inject(move |it| is_a_query_about(it, "r2").then(|| Fault::Instead(refusal.clone())));
+    assert_eq!(repos_with(fleet.run("acme").json().exits(3), "unverifiable"), ["acme/r2"]);
+}
+
+#[test]
+fn a_list_that_times_out_is_read_in_smaller_pages() {
+    let fleet = Fleet::of(1);
+    fleet
+        .github
+        .inject(|it| is_a_query_about(it, "repositories(first: 100").then(|| Fault::status(502)));
+    fleet.run("acme").json().exits(0);
+}
+
+#[test]
+fn an_unreadable_workflow_or_an_empty_manifest_is_no_all_clear() {
+    for (file, text) in [(".github/workflows/scout.yml", "on: ["), ("watchdog.toml", "")] {
+        let fleet = Fleet::of(1);
+        fleet.host("acme/odd", repository(None, 1).write(file, text).commit(hours_ago(1)));
+        assert_eq!(repos_with(fleet.run("acme").json().exits(3), "unverifiable"), ["acme/odd"]);
+    }
+}
+
+#[test]
+fn an_inferred_output_that_seldom_changes_is_a_warning_beside_a_fresh_one() {
+    let (fleet, repo) = (Fleet::new(), repository(None, 1));
+    let both = crate::sample::workflow("scout", Some("data/scout.json prices/2026/old.csv"));
+    fleet.host("acme/site", repo.workflow("scout.yml", &both).commit(hours_ago(1)));
+    fleet.run("acme").json().exits(0).check("output-age", "prices/2026/old.csv").is("warning");
+}

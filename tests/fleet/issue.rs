@@ -103,3 +103,18 @@ fn an_alarm_that_cannot_be_delivered_is_unverifiable() {
     fleet.github.repo().has_issues = false;
     fleet.run("acme --issues on").json().exits(3).rule("alert").says("Issues disabled");
 }
+
+#[test]
+fn neither_a_run_that_asks_less_nor_an_old_report_closes_the_issue() {
+    let fleet = Fleet::of(1);
+    fleet.run("acme --report old.json").run().exits(0);
+    fleet.host_stale("acme/fork");
+    fleet.github.repo_named("acme/fork").parent = Some("other/fork".to_owned());
+    fleet.run("acme --forks --issues on").run().exits(1);
+    fleet.run("acme --issues on").run().exits(0);
+    assert!(fleet.github.only_issue().is_open());
+
+    fleet.run("acme --issues on").now(days_ago(-9)).run().exits(1);
+    fleet.run("acme --merge old.json --issues on").now(days_ago(-9)).run().says("9 days old");
+    assert_eq!(fleet.github.open_issues().len(), 2);
+}

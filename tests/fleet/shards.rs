@@ -94,3 +94,18 @@ fn reports_of_several_owners_merge_and_an_owner_without_one_is_unverifiable() {
     assert_eq!(both.exits(0).json["jobs"].as_array().unwrap().len(), 6);
     merge(&fleet, "acme beta --merge acme.json").exits(3).check("coverage", "beta");
 }
+
+#[test]
+fn of_two_reports_on_a_job_the_worse_stands() {
+    let fleet = Fleet::of(2);
+    fleet.run("acme --report well.json").run().exits(0);
+    fleet.github.repo_named("acme/r1").git =
+        crate::sample::repository(Some(crate::sample::MANIFEST), 20);
+    fleet.run("acme/r1 --report named.json").run().exits(1);
+    fleet.run("acme --report whole.json").run().exits(1);
+    fleet.run("acme --only workflows --report narrow.json").run().exits(0);
+    for reports in ["well.json named.json", "named.json well.json", "whole.json narrow.json"] {
+        let merged = merge(&fleet, &format!("--merge {reports}"));
+        assert_eq!(merged.exits(1).json["jobs"].as_array().unwrap().len(), 6);
+    }
+}

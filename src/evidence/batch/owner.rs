@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::evidence::Unknown;
-use crate::github::RepoName;
 use crate::github::graphql::{Connection, Graph, PageInfo, quoted};
+use crate::github::{ApiError, RepoName};
 use crate::net::Repeat;
 
 const PAGE_LIMIT: usize = 2000;
@@ -42,7 +42,10 @@ pub async fn repositories(graph: &Graph, owner: &str) -> Owned {
     let (mut owned, mut after) = (Owned::default(), String::new());
     for _ in 0..PAGE_LIMIT {
         let page = match page(graph, owner, &after).await {
-            Ok(page) => page,
+            Ok((page, gap)) => {
+                owned.gap = owned.gap.take().or(gap);
+                page
+            }
             Err(gap) => return Owned { gap: Some(gap), ..owned },
         };
         let is_last = page.is_whole();
@@ -66,22 +69,39 @@ pub async fn repositories(graph: &Graph, owner: &str) -> Owned {
     Owned { gap: Some(Unknown::because("GitHub's list has no end")), ..owned }
 }
 
+/// A page, and why it may lack some. One that times out is asked for again in smaller sizes.
 async fn page(
     graph: &Graph,
     owner: &str,
     after: &str,
-) -> Result<Connection<Option<Node>>, Unknown> {
-    let query = format!(
-        "repositoryOwner(login: {}) {{ repositories(first: 100{after}, ownerAffiliations: [OWNER], \
+) -> Result<(Connection<Option<Node>>, Option<Unknown>), Unknown> {
+    let query = |size: usize| {
+        format!(
+            "repositoryOwner(login: {}) {{ repositories(first: {size}{after}, ownerAffiliations: [OWNER], \
          orderBy: {{field: NAME, direction: ASC}}) {{ pageInfo {{ hasNextPage endCursor }} \
          nodes {{ nameWithOwner isArchived isFork isPrivate }} }} }}",
-        quoted(owner)
-    );
+            quoted(owner)
+        )
+    };
+    let mut answered = graph.query(&query(100), Repeat::Unsafe).await;
+    for (size, repeat) in [(50, Repeat::Unsafe), (20, Repeat::Safe)] {
+        if answered.as_ref().is_err_and(ApiError::is_inconclusive) {
+            answered = graph.query(&query(size), repeat).await;
+        }
+    }
     let unknown = Unknown::needing("metadata: read");
-    let mut answer = graph.query(&query, Repeat::Safe).await.map_err(&unknown)?;
+    let mut answer = answered.map_err(&unknown)?;
     let found = answer.data.remove("repositoryOwner").unwrap_or_default();
     match (serde_json::from_value(found), answer.problems.first()) {
-        (Ok(Owner { repositories }), _) => Ok(repositories),
+        (Ok(Owner { repositories }), problem) => {
+            // Its message may name a private repository.
+            let why = "GitHub reported an error beside its list";
+            Ok((
+                repositories,
+                problem
+                    .map(|_| Unknown::because(why).fix("authorise the token for the organisation")),
+            ))
+        }
         (Err(_), Some(problem)) => Err(unknown(problem.error())),
         (Err(_), None) => Err(Unknown::because("GitHub knows no such owner").fix("check the name")),
     }

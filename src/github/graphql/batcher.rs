@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Answer, Graph};
+use super::{Answer, Graph, Problem};
 use crate::github::ApiError;
 use crate::net::{Fault, Repeat};
 
@@ -151,13 +151,16 @@ fn hand_out(Answer { mut data, problems }: Answer, fields: Vec<Field>) -> (Vec<F
     // An error that names no field may be the reason for any null.
     let general = problems.iter().find(|problem| problem.alias().is_none());
     let mut why = general.map(|problem| problem.error());
-    let mut left = Vec::new();
+    let (mut left, is_alone) = (Vec::new(), fields.len() == 1);
+    // Such an error may be about any one field, and may name it, so it is final only for one alone.
+    let is_final =
+        |problem: &Problem| problem.status().is_some() && (is_alone || problem.alias().is_some());
     for (index, field) in fields.into_iter().enumerate() {
         let alias = format!("f{index}");
         let own = problems.iter().find(|problem| problem.alias() == Some(&alias)).or(general);
         match (own, data.get_mut(&alias).map(Value::take)) {
             (None, Some(value)) => _ = field.reader.send(Ok(value)),
-            (Some(problem), _) if problem.status().is_some() => fail([field], &problem.error()),
+            (Some(problem), _) if is_final(problem) => fail([field], &problem.error()),
             (problem, _) => {
                 why = problem.map(|problem| problem.error()).or(why);
                 left.push(field);
