@@ -117,7 +117,7 @@ fn streams_and_failing_exit_codes_pass_through() {
 #[test]
 fn a_signal_reaches_the_command() {
     let repo = job("", "path = 'out'");
-    for signal in ["TERM", "INT", "HUP"] {
+    for signal in ["TERM", "INT", "USR1"] {
         let mut run = prove(
             &repo,
             "",
