@@ -16,7 +16,7 @@ fn path(number: usize) -> String {
 }
 
 pub fn commits(targets: &mut Targets) {
-    let (_, small) = median_of(freshdog(history(5_000), CHECK));
+    let (_, small) = median_of(freshdog(&history(5_000), CHECK));
     let repo = history(50_000);
     let (outcome, large) = median_of(freshdog(&repo, CHECK));
     println!("  {PATHS} paths, 5,000 commits: {small}\n  {PATHS} paths, 50,000 commits: {large}");

@@ -50,7 +50,7 @@ pub fn run(flags: &Flags, context: &Context) -> Result<u8, Failure> {
     let asked: Vec<_> = asked
         .filter(|(workflow, _)| workflow.is_scheduled() || workflow.invalid.is_some())
         .collect();
-    let judged = in_parallel(&asked, |(workflow, audited)| judge(workflow, audited));
+    let judged = in_parallel(&asked, |_| 0, |(workflow, audited)| judge(workflow, audited));
     let (jobs, checks): (Vec<JobReport>, Vec<Vec<Check>>) = judged.into_iter().unzip();
 
     let mut report = Report::new(context.now, jobs, checks.concat());
@@ -84,7 +84,8 @@ fn targets(paths: &[PathBuf], here: &Path) -> Result<Vec<PathBuf>, Failure> {
 fn read(found: search::Found, here: &Path, context: &Context) -> Vec<Audited> {
     let files: Vec<_> =
         found.iter().flat_map(|(root, files)| files.keys().map(move |file| (root, file))).collect();
-    let read = in_parallel(&files, |(root, file)| {
+    let size = |(_, file): &(_, &PathBuf)| file.metadata().map_or(0, |metadata| metadata.len());
+    let read = in_parallel(&files, size, |(root, file)| {
         workflows::read_file(file, &shown(file, here), &OnDisk(root))
     });
     let mut read = read.into_iter();
@@ -157,10 +158,16 @@ fn show(mut report: Report, here: &Path, context: &Context) -> Result<u8, Failur
     Ok(report.verdict.exit_code())
 }
 
-/// The results are in the order of `items`.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+/// The results are in the order of `items`. The largest go first, so that no thread is left with one.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    size: impl Fn(&T) -> u64,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
-    let queue = Mutex::new(items.iter().zip(&mut results));
+    let mut queue: Vec<_> = items.iter().zip(&mut results).collect();
+    queue.sort_by_cached_key(|(item, _)| std::cmp::Reverse(size(item)));
+    let queue = Mutex::new(queue.into_iter());
     let worker = || {
         while let Some((item, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
             *result = Some(work(item));
@@ -172,5 +179,6 @@ fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> 
         (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, worker)));
         worker();
     });
+    drop(queue);
     results.into_iter().flatten().collect()
 }

@@ -75,7 +75,13 @@ pub fn write_files(context: &Context, report: &Report) -> Result<(), Failure> {
 
 /// Writes to stdout. A reader that has gone away is no error: the exit code still tells.
 pub fn print(text: &str) -> Result<(), Failure> {
-    let mut stdout = AutoStream::auto(std::io::stdout().lock());
+    // Stripped here in one piece: the stream would make a system call for each styled span.
+    let is_plain = AutoStream::choice(&std::io::stdout()) == ColorChoice::Never;
+    let stripped = is_plain.then(|| anstream::adapter::strip_str(text).to_string());
+    let (text, mut stdout) = match &stripped {
+        Some(plain) => (plain.as_str(), AutoStream::always_ansi(std::io::stdout().lock())),
+        None => (text, AutoStream::auto(std::io::stdout().lock())),
+    };
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(unwritable(Path::new("stdout"))(error))

@@ -11,8 +11,8 @@ use crate::workflow::Workflow;
 pub fn lines(manifest: &Manifest, workflows: &[Workflow]) -> Vec<String> {
     let used = watched(manifest, workflows).flat_map(|workflow| &workflow.summary.credentials);
     let used = used.flat_map(|credential| {
-        let names = credential.alternatives.iter().chain([&credential.name]);
-        names.map(|name| (credential.kind, name.to_uppercase()))
+        let own = (credential.kind, credential.name.clone());
+        credential.alternatives.iter().cloned().chain([own])
     });
     let declared = manifest.jobs.iter().flat_map(|job| &job.credentials);
     let all: BTreeSet<_> =

@@ -92,8 +92,10 @@ fn one(
     let check = |status: Status, what: &str| {
         Check::new(rule, status, name, format!("{noun} {name} {what}")).at(&credential.at)
     };
-    let names = std::iter::once(name).chain(&credential.alternatives);
-    let answers = together(names.map(|name| is_set(subject, *kind, name, environment.as_ref())))?;
+    let names = std::iter::once((kind, name))
+        .chain(credential.alternatives.iter().map(|(kind, name)| (kind, name)));
+    let answers =
+        together(names.map(|(kind, name)| is_set(subject, *kind, name, environment.as_ref())))?;
     if let Some((index, via)) =
         answers.iter().enumerate().find_map(|(index, answer)| match answer {
             Ok((true, via)) => Some((index, *via)),
@@ -101,8 +103,9 @@ fn one(
         })
     {
         let stand_in = index.checked_sub(1).and_then(|index| credential.alternatives.get(index));
-        let what = stand_in
-            .map_or("is set".to_owned(), |other| format!("is not needed, since {other} is set"));
+        let what = stand_in.map_or("is set".to_owned(), |(_, other)| {
+            format!("is not needed, since {other} is set")
+        });
         return Ok(Some(check(Status::Ok, &what).via(via)));
     }
     let (place, flag) = match environment {

@@ -47,13 +47,17 @@ fn silent_skip(subject: &JobCase<'_>, Finding { check, secrets }: Finding) -> As
         return Ok(Check { status: Status::Warning, cause: true, message, ..check });
     }
     let needed = needed(subject);
-    let answers = secrets.iter().map(|name| {
-        let environment = needed
-            .iter()
-            .find(|known| known.name == *name)
-            .and_then(|known| known.environment.as_ref());
-        Ok(is_set(subject, CredentialKind::Secret, name, environment)?
-            .is_ok_and(|(is_set, _)| is_set))
+    let answers = secrets.iter().flat_map(|name| {
+        let known =
+            needed.iter().find(|known| known.kind == CredentialKind::Secret && known.name == *name);
+        let stand_ins = known.into_iter().flat_map(|known| &known.alternatives);
+        let stand_ins = stand_ins.filter(|(kind, _)| *kind == CredentialKind::Variable);
+        let names = std::iter::once((CredentialKind::Secret, name))
+            .chain(stand_ins.map(|(kind, name)| (*kind, name)));
+        names.map(move |(kind, name)| {
+            let environment = known.and_then(|known| known.environment.as_ref());
+            Ok(is_set(subject, kind, name, environment)?.is_ok_and(|(is_set, _)| is_set))
+        })
     });
     Ok(match together(answers)?.contains(&true) {
         true => Check {

@@ -77,8 +77,11 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
             own.kind == CredentialKind::Secret && skip.secrets.first() == Some(&own.name)
         };
         for first in credentials.iter_mut().filter(is_first) {
-            (first.required, first.alternatives) =
-                (true, skip.secrets.iter().skip(1).cloned().collect());
+            first.required = true;
+            let others =
+                skip.secrets.iter().skip(1).map(|name| (CredentialKind::Secret, name.clone()));
+            first.alternatives.retain(|(kind, _)| *kind == CredentialKind::Variable);
+            first.alternatives.extend(others);
         }
         skips.push(skip);
     }
@@ -118,7 +121,7 @@ fn by_environment(
                 alternatives: alternatives
                     .iter()
                     .filter(everywhere)
-                    .map(|n| n.to_string())
+                    .map(|(kind, name)| (*kind, name.to_string()))
                     .collect(),
             });
         }

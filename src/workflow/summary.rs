@@ -46,7 +46,7 @@ pub struct Credential {
     /// False when it has a fallback, or only a side step uses it.
     pub required: bool,
     /// Others of which any one will do, as in `secrets.A || secrets.B`.
-    pub alternatives: Vec<String>,
+    pub alternatives: Vec<(CredentialKind, String)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

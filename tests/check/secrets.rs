@@ -162,3 +162,19 @@ fn a_pull_request_vouches_only_for_the_change_that_it_made() {
         assert_eq!(outcome.stdout.matches("no scheduled run produced it").count(), warnings);
     }
 }
+
+#[test]
+fn a_variable_can_stand_in_for_a_guarded_secret() {
+    let guarded = sync_with_secret()
+        .replace("secrets.API_KEY", "secrets.API_KEY || vars.API_KEY")
+        .replace("run: python", "run: test -n \"$KEY\" || exit 0; python");
+    let (repo, github) = synced(&guarded, 0);
+    let check = |variable: bool| {
+        freshdog(&repo, "")
+            .github(&github)
+            .present(&format!("secrets.API_KEY=false\nvars.API_KEY={variable}"))
+            .json()
+    };
+    check(true).exits(0).rule("silent-skip").is("warning");
+    check(false).exits(1).rule("silent-skip").is("broken");
+}

@@ -157,7 +157,7 @@ pub struct Mention<'a> {
     pub name: Name,
     pub at: Spot<'a>,
     pub environment: Option<Environment>,
-    pub alternatives: Vec<Rc<str>>,
+    pub alternatives: Vec<Name>,
 }
 
 /// A point at which the run may turn red by the workflow's own logic.
