@@ -77,11 +77,11 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
             own.kind == CredentialKind::Secret && skip.secrets.first() == Some(&own.name)
         };
         for first in credentials.iter_mut().filter(is_first) {
-            first.required = true;
-            let others =
+            let secrets =
                 skip.secrets.iter().skip(1).map(|name| (CredentialKind::Secret, name.clone()));
-            first.alternatives.retain(|(kind, _)| *kind == CredentialKind::Variable);
-            first.alternatives.extend(others);
+            let variables =
+                skip.variables.iter().map(|name| (CredentialKind::Variable, name.clone()));
+            (first.required, first.alternatives) = (true, secrets.chain(variables).collect());
         }
         skips.push(skip);
     }

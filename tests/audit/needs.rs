@@ -8,7 +8,7 @@ fn status_without_key(steps: &str) -> String {
     let variables = [
         ("GITHUB_ACTIONS", "true"),
         ("GITHUB_REPOSITORY", "acme/site"),
-        ("FRESHDOG_PRESENT", "secrets.KEY=false"),
+        ("FRESHDOG_PRESENT", "secrets.KEY=false\nvars.KEY_TOO=false"),
     ];
     let arguments = ["check", "--only", "secrets", "--issues", "off", "--format", "json"];
     let ran = folder.run_with(&arguments, &variables);

@@ -2,6 +2,7 @@
 
 use super::contexts::Scope;
 use super::{Runner, Test};
+use crate::workflow::CredentialKind;
 use crate::workflow::syntax::expression::{Comparison, Expr, Func, Template};
 use crate::workflow::syntax::{Pairs, Text};
 use crate::workflow::value::{ANY, Kind, Origin, Origins, SOME, Truth, Value, Values, same};
@@ -129,8 +130,11 @@ impl<'a> Runner<'a, '_> {
         let first_mention = self.trace.mentions.len();
         // All are read, so that every credential in them is seen.
         let values: Vec<Value> = operands.iter().map(|expr| self.evaluate(expr, at)).collect();
-        let is_credential = |value: &Value| value.origins.credentials().next().is_some();
-        let is_choice = wanted == Truth::Yes && values.iter().all(is_credential);
+        let are_all = |kind: CredentialKind| {
+            values.iter().all(|value| value.origins.credentials().any(|(own, _)| *own == kind))
+        };
+        let is_choice = wanted == Truth::Yes
+            && (are_all(CredentialKind::Secret) || are_all(CredentialKind::Variable));
         if is_choice {
             let choices = self.trace.mentions.get_mut(first_mention..).unwrap_or_default();
             let names: Vec<_> = choices.iter().map(|mention| mention.name.clone()).collect();
@@ -139,6 +143,7 @@ impl<'a> Runner<'a, '_> {
                 mention.alternatives = others.cloned().collect();
             }
         }
+        let is_credential = |value: &Value| value.origins.credentials().next().is_some();
         let (mut possible, mut passed) = (Vec::new(), Origins::default());
         for (index, (value, expr)) in values.iter().zip(operands).enumerate() {
             let (truth, is_last) = (value.is_true(), index + 1 == values.len());
