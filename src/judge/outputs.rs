@@ -86,6 +86,7 @@ fn one(subject: &JobCase<'_>, output: &Arc<Output>) -> Asked<OutputState> {
         }
         Err(_) => {
             let head = subject.facts.ask(HeadTime)?.ok().and_then(|time| *time);
+            let head = head.filter(|head| *head <= due.now);
             state.note = head.map(|head| words::span(due.now - head)).map(|age| {
                 format!("HEAD is {age} old and was not compared with GitHub; if it is behind, run `git pull`")
             });
@@ -132,6 +133,7 @@ fn of_observation(
         |check: &Check| check.status != Status::Ok || is_sound || output.content.is_constrained();
     let committed = members.iter().filter_map(|member| member.changed.earliest()).max();
     if let (Status::Stale, Some(Via::Content), Some(committed)) = (age.status, age.via, committed)
+        && committed <= due.now
         && due.deadline(committed).is_some_and(|deadline| due.now <= deadline)
     {
         age.message += &format!(", although it was saved on {}", words::day(committed));

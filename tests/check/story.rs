@@ -126,5 +126,11 @@ fn the_example_needs_neither_git_nor_network() {
     for file in ["watchdog.toml", "content/compass.json", ".github/workflows/scout.yml"] {
         copy.write(file, std::fs::read(format!("examples/green-but-stale/{file}")).unwrap());
     }
+    let unpacked = freshdog(&copy, "check").run().stdout;
+    let committed_later = Repo::new();
+    for file in ["watchdog.toml", "content/compass.json", ".github/workflows/scout.yml"] {
+        committed_later.write(file, copy.read(file));
+    }
+    assert_eq!(freshdog(committed_later.commit(days_ago(-100)), "check").run().stdout, unpacked);
     freshdog(&copy, "check").run().exits(1).says("42 days old").says("scout.yml:17 exits 0");
 }
