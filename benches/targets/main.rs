@@ -2,10 +2,10 @@
 //!
 //! `cargo bench -- [history] [audit] [requests] [jobs] [fleet] [--corpus DIR]`
 
-#[path = "../../tests/fleet/graph/mod.rs"]
+#[path = "../../tests/it/fleet/graph/mod.rs"]
 #[allow(dead_code, reason = "the benchmark injects no fault")]
 mod graph;
-#[path = "../../tests/fleet/sample.rs"]
+#[path = "../../tests/it/fleet/sample.rs"]
 mod sample;
 #[path = "../../tests/support/mod.rs"]
 mod support;

@@ -1,9 +1,9 @@
 //! Our GraphQL queries and our fake's replies against GitHub's schema.
 
-#[path = "../fleet/graph/mod.rs"]
+#[path = "../it/fleet/graph/mod.rs"]
 #[allow(dead_code, reason = "no fault is injected here")]
 mod graph;
-#[path = "../fleet/sample.rs"]
+#[path = "../it/fleet/sample.rs"]
 mod sample;
 
 use serde_json::{Value, json};

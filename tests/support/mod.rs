@@ -1,9 +1,7 @@
 //! The test rig: real git repositories, the real binary, and a fake GitHub on loopback.
 //!
 //! ```ignore
-//! #[path = "../support/mod.rs"]
-//! mod support;
-//! use support::*;
+//! use crate::support::*;
 //!
 //! let repo = Repo::new();
 //! repo.write("watchdog.toml", MANIFEST).workflow("scout.yml", WORKFLOW);

@@ -1,0 +1,235 @@
+//! Paths, exit codes and formats.
+
+use serde_json::Value;
+
+use super::rig::{CASE, Folder, checks, workflow};
+
+const HEALTHY: &str = "- run: ./sync.sh";
+const GUARDED: &str = "\
+- env: { KEY: \"${{ secrets.api_key }}\" }
+  run: |
+    if [ -z \"$KEY\" ]; then exit 0; fi
+    ./sync.sh";
+
+#[test]
+fn a_finding_quotes_its_line_and_gives_the_repair() {
+    let ran = Folder::with_case(GUARDED).run(&["audit"]);
+    assert_eq!(ran.code, 1);
+    insta::assert_snapshot!(ran.stdout, @r#"
+    broken[silent-skip]: case.yml:9 exits 0 when API_KEY is missing
+     --> .github/workflows/case.yml:9:14
+      |
+    9 |           if [ -z "$KEY" ]; then exit 0; fi
+      |              ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+      |
+      = fix: fail there instead: `echo "::error::API_KEY is not set"; exit 1`
+
+    1 workflow: 1 broken · 0 warnings
+    For what a rule means, run `freshdog explain silent-skip`.
+    "#);
+}
+
+#[test]
+fn a_guard_of_several_lines_is_reported_at_its_test() {
+    let ran =
+        Folder::with_case(&GUARDED.replace(" exit 0;", "\n      exit 0\n   ")).run(&["audit"]);
+    assert!(ran.stdout.contains("the guard at case.yml:9 exits 0 when"), "{}", ran.stdout);
+}
+
+#[test]
+fn what_github_rejects_is_not_said_to_stay_green() {
+    let report = Folder::with_case("- { if: secrets.KEY != '', run: ./sync.sh }").audit(&[]);
+    assert_eq!(checks(&report, "invalid-workflow").len(), 1);
+    assert_eq!(checks(&report, "silent-skip").len(), 0);
+}
+
+#[test]
+fn a_guard_in_javascript_is_named_as_not_followed() {
+    let steps = "\
+- uses: actions/github-script@v7
+  env: { KEY: \"${{ secrets.KEY }}\" }
+  with: { script: \"core.setOutput('ready', !!process.env.KEY)\" }";
+    let ran = Folder::with_case(steps).run(&["audit"]);
+    assert!(ran.stdout.contains("the JavaScript at case.yml:9 was not"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_clean_workflow_is_a_job_with_an_ok_check() {
+    let folder = Folder::with_case(HEALTHY);
+    let report = folder.audit(&[]);
+    assert_eq!(
+        (&report["verdict"], &report["jobs"][0]["name"]),
+        (&"ok".into(), &"case.yml".into())
+    );
+    assert_eq!(report["checks"][0]["status"], "ok");
+    assert_eq!(folder.run(&["audit"]).code, 0);
+}
+
+#[test]
+fn no_scheduled_workflow_is_not_reviewable() {
+    let folder = Folder::new();
+    assert_eq!(folder.run(&["audit"]).code, 3);
+    folder.write(CASE, "on: push\njobs: {}\n");
+    folder.write(".github/workflows/retired.yml", "# on: schedule\n");
+    let ran = folder.run(&["audit"]);
+    assert_eq!(ran.code, 3);
+    assert!(ran.stdout.starts_with("NOT REVIEWABLE"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_path_that_does_not_exist_is_bad_usage() {
+    let ran = Folder::with_case(HEALTHY).run(&["audit", CASE, "typo.yml"]);
+    assert_eq!(ran.code, 2);
+    assert!(ran.stderr.contains("`typo.yml` does not exist"), "{}", ran.stderr);
+}
+
+#[test]
+fn one_bad_file_does_not_stop_the_others() {
+    let folder = Folder::with_case(GUARDED);
+    folder.write(".github/workflows/bad.yml", "on: [schedule\n");
+    let report = folder.audit(&[]);
+    assert_eq!(checks(&report, "invalid-workflow")[0]["job"], "bad.yml");
+    assert_eq!(checks(&report, "silent-skip")[0]["subject"], "API_KEY");
+}
+
+#[test]
+fn files_and_folders_of_any_shape_are_read() {
+    let folder = Folder::with_case(GUARDED);
+    folder.write(".github/workflows/other.yaml", workflow(HEALTHY));
+    folder.write("loose/nightly.yml", workflow(GUARDED));
+    folder.write("loose/chart.yml", "{{ not: [yaml");
+    let jobs = |path: &str| folder.audit(&[path])["jobs"].as_array().unwrap().len();
+    let paths =
+        [".", ".github", ".github/workflows/", CASE, "loose", "./loose/../loose/nightly.yml"];
+    assert_eq!(paths.map(jobs), [2, 2, 2, 1, 1, 1]);
+}
+
+#[test]
+fn a_subfolder_of_a_repository_audits_the_repository() {
+    let folder = Folder::with_case(GUARDED);
+    folder.git(&["init", "-q"]);
+    folder.write("docs/page.md", "");
+    let report = folder.audit(&["-C", "docs"]);
+    assert_eq!(checks(&report, "silent-skip")[0]["file"], format!("../{CASE}"));
+}
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    let text = workflow(GUARDED);
+    let utf16 =
+        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let forms: [Vec<u8>; 4] = [
+        text.clone().into(),
+        text.replace('\n', "\r\n").into(),
+        format!("\u{feff}{text}").into(),
+        utf16(&text),
+    ];
+    for form in forms {
+        let folder = Folder::new();
+        folder.write(CASE, form);
+        assert_eq!(checks(&folder.audit(&[]), "silent-skip")[0]["line"], 9);
+    }
+}
+
+#[test]
+fn strict_fails_on_warnings_but_not_on_the_minute() {
+    let risky = Folder::with_case("- run: ./sync.sh || true");
+    assert_eq!((risky.run(&["audit"]).code, risky.run(&["audit", "--strict"]).code), (0, 1));
+    let on_the_hour = Folder::new();
+    on_the_hour.write(CASE, workflow(HEALTHY).replace("7 1", "0 1"));
+    assert_eq!(on_the_hour.run(&["audit", "--strict"]).code, 0);
+}
+
+#[test]
+fn what_is_not_followed_is_named() {
+    let folder = Folder::with_case(
+        "jobs:
+  remote: { uses: acme/shared/.github/workflows/sync.yml@v1 }
+  work:
+    runs-on: windows-latest
+    steps:
+      - run: ./sync.ps1 ${{ secrets[vars.NAME] }}",
+    );
+    let notes = folder.audit(&[])["notes"].to_string();
+    for named in ["acme/shared", "`pwsh` script", "a computed secret name"] {
+        assert!(notes.contains(named), "{named} is not in {notes}");
+    }
+}
+
+#[test]
+fn git_says_which_outputs_are_new_or_ignored() {
+    let steps = "- run: |\n    ./sync.sh\n    git diff --quiet && exit 0\n    git add out.json\n    git commit -m data\n    git push";
+    let folder = Folder::with_case(steps);
+    let messages = || {
+        checks(&folder.audit(&[]), "unstaged-output")
+            .iter()
+            .map(|c| c["message"].to_string())
+            .collect::<String>()
+    };
+    assert_eq!(messages(), "", "without git nothing is known");
+    folder.git(&["init", "-q"]);
+    assert!(messages().contains("the new file `out.json`"));
+    folder.write(".gitignore", "*.json\n");
+    assert!(messages().contains("which git ignores"));
+    folder.write("out.json", "{}");
+    folder.git(&["add", "--force", "out.json"]);
+    assert_eq!(messages(), "");
+}
+
+#[test]
+fn a_fork_guard_is_held_against_the_remote_or_its_parent() {
+    let folder =
+        Folder::with_case("- { if: \"github.repository == 'acme/site'\", run: ./sync.sh }");
+    assert_eq!(folder.run(&["audit"]).code, 0);
+    folder.git(&["init", "-q"]);
+    folder.git(&["remote", "add", "origin", "git@github.com:someone/site.git"]);
+    assert_eq!(folder.run(&["audit"]).code, 1);
+    folder.git(&["remote", "add", "upstream", "https://github.com/acme/site"]);
+    assert_eq!(folder.run(&["audit"]).code, 0);
+}
+
+#[test]
+fn sarif_has_the_rule_the_place_and_a_fingerprint_that_survives_a_move() {
+    let sarif = |steps: &str| -> Value {
+        serde_json::from_str(&Folder::with_case(steps).run(&["audit", "--format", "sarif"]).stdout)
+            .unwrap()
+    };
+    let (first, moved) = (sarif(GUARDED), sarif(&format!("- run: echo first\n{GUARDED}")));
+    let result = &first["runs"][0]["results"][0];
+    assert_eq!((&result["ruleId"], &result["level"]), (&"silent-skip".into(), &"error".into()));
+    assert_eq!(first["runs"][0]["tool"]["driver"]["rules"][0]["id"], "silent-skip");
+    let place = &result["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (&CASE.into(), &9.into())
+    );
+    assert_eq!(
+        result["partialFingerprints"],
+        moved["runs"][0]["results"][0]["partialFingerprints"]
+    );
+}
+
+#[test]
+fn a_quoted_line_cannot_give_orders_to_a_terminal_or_the_runner() {
+    let folder = Folder::with_case(
+        "- name: \"\\e[2J ##[error]\"\n  run: ./sync.sh ##[error]\n  continue-on-error: true # ##[error]",
+    );
+    let ran = folder.run(&["audit"]);
+    assert!(ran.stdout.contains("swallowed-error"), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("##[") && !ran.stdout.contains('\u{1b}'), "{}", ran.stdout);
+}
+
+#[test]
+fn every_rule_is_explained_with_its_repair() {
+    let folder = Folder::new();
+    let listing = folder.run(&["explain"]).stdout;
+    assert!(listing.contains("silent-skip") && listing.contains("watchdog-gap"));
+    for line in listing.lines() {
+        let (rule, summary) = line.split_once(' ').unwrap();
+        assert!(summary.ends_with('.'), "{rule} has no summary");
+        assert!(folder.run(&["explain", rule]).stdout.contains("To mend it"), "{rule}");
+    }
+    let typo = folder.run(&["explain", "silent-skp"]);
+    assert_eq!(typo.code, 2);
+    assert!(typo.stderr.contains("did you mean `silent-skip`?"));
+}

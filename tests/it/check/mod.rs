@@ -1,0 +1,19 @@
+//! `freshdog check` and `freshdog prove`, from the outside.
+
+mod command_line;
+mod content;
+mod deadlines;
+mod diagnosis;
+pub mod fixtures;
+mod git_history;
+mod github_outputs;
+mod manifest;
+mod permissions;
+mod prove;
+mod runs;
+mod secrets;
+mod story;
+mod unknowns;
+mod urls;
+mod waivers;
+mod watchdog;

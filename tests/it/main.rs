@@ -1,0 +1,13 @@
+//! The tests that need only Rust and git. They are one binary, because each binary is linked apart.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod alerts;
+mod audit;
+mod check;
+mod docs;
+mod fleet;
+mod history;
+mod init;
+mod replay;
