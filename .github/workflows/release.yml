@@ -34,8 +34,8 @@ jobs:
         with:
           persist-credentials: false
       - run: .github/scripts/use-rust.sh
-      - run: cargo build --release --locked --target "$TARGET"
-      - run: .github/scripts/pack.sh "$GITHUB_REF_NAME" "$TARGET" "target/$TARGET/release" dist
+      - run: cargo build --profile dist --locked --target "$TARGET"
+      - run: .github/scripts/pack.sh "$GITHUB_REF_NAME" "$TARGET" "target/$TARGET/dist" dist
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}

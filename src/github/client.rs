@@ -1,13 +1,12 @@
 //! Sends one call to GitHub, through its retries, redirects and rate limits.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
 use chrono::DateTime;
 use http::{HeaderMap, Method, header};
-use octocrab::Octocrab;
 use tokio::sync::Semaphore;
 use url::Url;
 
@@ -18,6 +17,7 @@ use crate::schedule::Time;
 /// Far below GitHub's secondary limit of 100.
 const CONCURRENT_CALLS: usize = 12;
 const REPLY_LIMIT: usize = 64 << 20;
+const API_VERSION: (&str, &str) = ("x-github-api-version", "2022-11-28");
 
 #[derive(Clone)]
 pub struct Token(String);
@@ -82,7 +82,6 @@ struct Shared {
     base: Url,
     token: Option<Token>,
     web: Web,
-    octocrab: OnceCell<Result<Octocrab, Fault>>,
     slots: Semaphore,
     /// The least time between two calls, and the point in the run that the next one may have.
     pace: Duration,
@@ -96,7 +95,6 @@ impl Client {
             base,
             token,
             web,
-            octocrab: OnceCell::new(),
             slots: Semaphore::new(CONCURRENT_CALLS),
             pace: Duration::ZERO,
             next_turn: Cell::default(),
@@ -111,7 +109,6 @@ impl Client {
             base,
             token: self.shared.token.clone(),
             web: self.shared.web.clone(),
-            octocrab: OnceCell::new(),
             slots: Semaphore::new(CONCURRENT_CALLS),
             pace,
             next_turn: Cell::default(),
@@ -227,21 +224,16 @@ impl Client {
     }
 
     async fn send_once(&self, call: &Call, url: &Url) -> Result<Reply, Fault> {
-        let octocrab = self
-            .shared
-            .octocrab
-            .get_or_init(|| self.shared.connect())
-            .as_ref()
-            .map_err(Fault::clone)?;
-        let mut request = http::Request::builder().method(&call.method).uri(url.as_str());
-        request = request.header(header::ACCEPT, call.accept);
-        let body = call.body.as_ref().map(ToString::to_string).unwrap_or_default();
-        if !body.is_empty() {
-            request = request.header(header::CONTENT_TYPE, "application/json");
-            request = request.header(header::CONTENT_LENGTH, body.len());
+        let mut request = self.shared.web.client(url)?.request(call.method.clone(), url.clone());
+        request = request.header(header::ACCEPT, call.accept).header(API_VERSION.0, API_VERSION.1);
+        if let Some(token) = &self.shared.token {
+            request = request.bearer_auth(token.expose());
         }
-        let request = request.body(body).map_err(|error| Fault::Unusable(error.to_string()))?;
-        Reply::receive(octocrab.execute(request), call.limit, &self.budget).await
+        if let Some(body) = &call.body {
+            request =
+                request.header(header::CONTENT_TYPE, "application/json").body(body.to_string());
+        }
+        Reply::receive(request, call.limit, &self.budget).await
     }
 
     fn refusal(&self, reply: &Reply) -> ApiError {
@@ -253,20 +245,6 @@ impl Client {
             _ => crate::text::escape::mask_secrets(message).chars().take(200).collect(),
         };
         ApiError::Status { status: reply.status.as_u16(), message }
-    }
-}
-
-impl Shared {
-    fn connect(&self) -> Result<Octocrab, Fault> {
-        let unusable =
-            |error: octocrab::Error| Fault::Unusable(Fault::transport(&error).to_string());
-        // Only the origin: octocrab would put a base path before Enterprise Server's GraphQL URL too.
-        let origin = self.base.origin().ascii_serialization();
-        let mut builder = Octocrab::builder().base_uri(origin).map_err(unusable)?;
-        if let Some(token) = &self.token {
-            builder = builder.personal_token(token.expose().to_owned());
-        }
-        builder.build_with_reqwest(self.web.client(&self.base)?).map_err(unusable)
     }
 }
 

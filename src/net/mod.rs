@@ -7,7 +7,6 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use http::{HeaderMap, Method, StatusCode};
-use http_body_util::BodyExt;
 use url::{Host, Url};
 
 pub use budget::Budget;
@@ -61,23 +60,18 @@ impl Reply {
         matches!(target.scheme(), "http" | "https").then_some(target)
     }
 
-    /// Waits for a response and reads at most `limit` bytes of its body.
-    pub async fn receive<B, E>(
-        response: impl Future<Output = Result<http::Response<B>, E>>,
+    /// Sends `request`, and reads at most `limit` bytes of the reply's body.
+    pub async fn receive(
+        request: reqwest::RequestBuilder,
         limit: usize,
         budget: &Budget,
-    ) -> Result<Reply, Fault>
-    where
-        B: BodyExt<Data: AsRef<[u8]>, Error: std::error::Error + 'static> + Unpin,
-        E: std::error::Error + 'static,
-    {
-        let response = budget.bound(response).await?.map_err(|error| Fault::transport(&error))?;
-        let (head, mut stream) = response.into_parts();
-        let mut reply =
-            Reply { status: head.status, headers: head.headers, body: Vec::new(), is_cut: false };
-        while let Some(frame) = budget.bound(stream.frame()).await? {
-            let frame = frame.map_err(|error| Fault::transport(&error))?;
-            reply.body.extend(frame.data_ref().map_or(&[][..], AsRef::as_ref));
+    ) -> Result<Reply, Fault> {
+        let failed = |error: reqwest::Error| Fault::transport(&error);
+        let mut response = budget.bound(request.send()).await?.map_err(failed)?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let mut reply = Reply { status, headers, body: Vec::new(), is_cut: false };
+        while let Some(chunk) = budget.bound(response.chunk()).await?.map_err(failed)? {
+            reply.body.extend_from_slice(&chunk);
             if reply.body.len() > limit {
                 reply.body.truncate(limit);
                 reply.is_cut = true;
@@ -98,6 +92,8 @@ pub struct Web {
 impl Web {
     pub fn client(&self, url: &Url) -> Result<reqwest::Client, Fault> {
         let builder = || {
+            // This fails only when a provider is installed already.
+            rustls::crypto::ring::default_provider().install_default().ok();
             let agent = concat!("freshdog/", env!("CARGO_PKG_VERSION"));
             reqwest::Client::builder().user_agent(agent).redirect(reqwest::redirect::Policy::none())
         };
@@ -129,9 +125,8 @@ impl Web {
         let client = self.client(url)?;
         let mut retries = Retries::new(budget, Repeat::Safe);
         loop {
-            let sent = client.request(method.clone(), url.clone()).headers(headers.clone()).send();
-            let response = async { sent.await.map(http::Response::<reqwest::Body>::from) };
-            let outcome = Reply::receive(response, limit, budget).await;
+            let request = client.request(method.clone(), url.clone()).headers(headers.clone());
+            let outcome = Reply::receive(request, limit, budget).await;
             if !retries.again(&outcome).await {
                 return outcome;
             }
