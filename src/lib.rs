@@ -17,20 +17,20 @@
 mod alert;
 mod audit;
 mod cli;
+mod commands;
 mod draft;
 mod evidence;
-mod fleet;
+#[cfg(fuzzing)]
+pub mod fuzz;
+mod git;
 mod github;
 mod judge;
 mod manifest;
+mod model;
 mod net;
-mod prove;
-mod report;
-mod rule;
+mod render;
 mod schedule;
 mod text;
 mod workflow;
 
 pub use cli::run;
-#[cfg(fuzzing)]
-pub use workflow::fuzz;

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use super::body::{self, Links};
 use super::marker::{Key, Topic};
 use crate::manifest::Manifest;
-use crate::report::{Block, Check, Report, Status, Verdict};
-use crate::rule::Rule;
+use crate::model::{Block, Check, Report, Rule, Status, Verdict};
 use crate::schedule::Time;
 
 /// How much of the truth a run has seen, and so what it may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum WriteScope {
     Everything,
     /// Some jobs, each of them whole.
     SomeJobs,
@@ -61,7 +60,7 @@ impl Alarms {
     pub fn of(
         report: &Report,
         manifest: &Manifest,
-        reach: Reach,
+        reach: WriteScope,
         links: &Links,
         is_test: bool,
     ) -> Alarms {
@@ -76,10 +75,10 @@ impl Alarms {
                 topic: Topic::Job(block.job.name.clone()),
                 state: of_job(block, links),
                 assignees: owners.unwrap_or(assignees).clone(),
-                may_only_create: reach == Reach::CreateOnly,
+                may_only_create: reach == WriteScope::CreateOnly,
             }
         });
-        let may_only_create = matches!(reach, Reach::SomeJobs | Reach::CreateOnly);
+        let may_only_create = matches!(reach, WriteScope::SomeJobs | WriteScope::CreateOnly);
         let owners = manifest.jobs.iter().flat_map(|job| &job.owners);
         let everyone: BTreeSet<&String> = assignees.iter().chain(owners).collect();
         let test = match is_test {
@@ -114,7 +113,7 @@ fn of_job(block: &Block<'_>, links: &Links) -> State {
     };
     let is_unanswered = |status: Status| matches!(status, Status::Unverifiable | Status::Pending);
     let has_unknowns = with(is_unanswered).next().is_some();
-    if !block.job.status.is_failure() {
+    if !block.worst.is_failure() {
         return match with(|status| status == Status::Waived).next() {
             _ if has_unknowns || block.checks.is_empty() => State::Unknown,
             Some(_) => State::Healthy("What was wrong with this job is mended or waived."),
@@ -137,7 +136,7 @@ fn missed_deadline(check: &Check) -> Option<Time> {
 /// A failing job's unknowns are in its own issue.
 fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
     let of_jobs = blocks.iter().flat_map(|block| {
-        let has_own_issue = block.job.status.is_failure();
+        let has_own_issue = block.worst.is_failure();
         block
             .checks
             .iter()
@@ -149,7 +148,7 @@ fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
     let checks: Vec<&Check> = general.chain(of_jobs).collect();
     let mut failures: BTreeSet<Key> = checks.iter().map(|check| Key::of(check)).collect();
     // Jobs that are all waived or pending were put so on purpose.
-    if report.verdict == Verdict::NotReviewable && report.jobs.is_empty() && checks.is_empty() {
+    if report.verdict() == Verdict::NotReviewable && report.jobs.is_empty() && checks.is_empty() {
         failures.insert(Key::new(Rule::Coverage, &[]));
     }
     match failures.is_empty() {

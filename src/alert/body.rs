@@ -1,7 +1,8 @@
 //! The words of an issue and its comments.
 
-use super::marker::{Told, Topic};
-use crate::report::{Block, Check, markdown};
+use super::marker::{IssueState, Topic};
+use crate::model::{Block, Check};
+use crate::render::markdown;
 use crate::text::escape::{markdown as plain, terminal};
 use crate::text::words;
 
@@ -53,6 +54,7 @@ pub fn of_job(block: &Block<'_>, links: &Links) -> String {
     markdown::diagnosis(&Block {
         job: block.job,
         title: block.title.clone(),
+        worst: block.worst,
         checks: linked.iter().collect(),
     })
 }
@@ -77,7 +79,7 @@ pub fn of_overflow(jobs: &[String]) -> String {
     jobs.iter().map(item).collect()
 }
 
-pub fn issue(topic: &Topic, manifest: &str, told: &Told, text: &str) -> String {
+pub fn issue(topic: &Topic, manifest: &str, told: &IssueState, text: &str) -> String {
     let place = match topic {
         Topic::Fleet => "its repository's manifest".to_owned(),
         _ => crate::text::escape::code(manifest),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::alarm::{Alarm, Alarms, Reach, State, Trouble};
+use super::alarm::{Alarm, Alarms, State, Trouble, WriteScope};
 use super::marker::{Key, Topic};
-use crate::report::{Check, Report, Status, Verdict, markdown};
-use crate::rule::Rule;
+use crate::model::{Check, Report, Rule, Status, Verdict};
+use crate::render::markdown;
 use crate::text::escape::markdown as plain;
 use crate::text::words;
 
@@ -14,14 +14,14 @@ impl Alarms {
     pub fn of_fleet(
         report: &Report,
         assignees: &[String],
-        reach: Reach,
+        reach: WriteScope,
         may_name: impl Fn(&str) -> bool,
     ) -> Alarms {
         let alarm = |topic: Topic, state: State| Alarm {
             topic,
             state,
             assignees: assignees.to_vec(),
-            may_only_create: reach != Reach::Everything,
+            may_only_create: reach != WriteScope::Everything,
         };
         let may_name = |repo: &Option<String>| repo.as_deref().is_none_or(&may_name);
         Alarms {
@@ -35,7 +35,7 @@ impl Alarms {
 type MayName<'a> = &'a dyn Fn(&Option<String>) -> bool;
 
 fn state(report: &Report, may_name: MayName<'_>) -> State {
-    if report.verdict != Verdict::NotReviewable
+    if report.verdict() != Verdict::NotReviewable
         && !report.checks.iter().any(|check| check.status.is_red())
     {
         return State::Healthy("Every job of the fleet is verified healthy again.");
@@ -56,7 +56,7 @@ fn state(report: &Report, may_name: MayName<'_>) -> State {
     };
     let cleared = keys(|status| !status.is_red() && status != Status::Pending);
     let mut text = format!("{}\n", plain(&report.tally()));
-    if report.verdict == Verdict::NotReviewable {
+    if report.verdict() == Verdict::NotReviewable {
         text += "\n**NOT REVIEWABLE**: nothing was verified, so this is no all-clear.\n";
     }
     if troubled > 0 {
@@ -94,7 +94,7 @@ fn findings(report: &Report, may_name: MayName<'_>) -> String {
     };
     text += &list("The fleet".to_owned(), &of_fleet);
     for block in report.blocks() {
-        if block.job.status.is_red() && may_name(&block.job.repo) {
+        if block.worst.is_red() && may_name(&block.job.repo) {
             let repo = block.job.repo.as_deref().unwrap_or_default();
             let title = plain(&format!("{repo} · {}", block.job.name));
             let status = block.status().word().to_uppercase();

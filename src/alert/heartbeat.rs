@@ -3,9 +3,9 @@
 use http::{HeaderMap, Method};
 use url::Url;
 
-use crate::net::{Budget, REDIRECT_LIMIT, Web};
-use crate::report::{Check, Status, Via};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status, Via};
+use crate::net::REDIRECT_LIMIT;
+use crate::net::{Budget, Web};
 
 /// A warning if the ping did not arrive. Whoever knows the URL can ping it, so it is never shown.
 pub async fn ping(address: &str, exit_code: u8, web: &Web, budget: &Budget) -> Option<Check> {

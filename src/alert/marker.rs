@@ -8,8 +8,7 @@ use chrono::SecondsFormat;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
-use crate::report::{Check, Via};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Via};
 use crate::schedule::Time;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b'/').remove(b'-');
@@ -97,16 +96,16 @@ impl Key {
 
 /// Decides only whom to tell, never a verdict.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Told {
+pub struct IssueState {
     pub failures: BTreeSet<Key>,
     pub began: Time,
     /// When someone was last notified.
     pub at: Time,
 }
 
-impl Told {
-    pub fn new(failures: BTreeSet<Key>, began: Time, at: Time) -> Told {
-        Told { failures: failures.into_iter().take(KEY_LIMIT).collect(), began, at }
+impl IssueState {
+    pub fn new(failures: BTreeSet<Key>, began: Time, at: Time) -> IssueState {
+        IssueState { failures: failures.into_iter().take(KEY_LIMIT).collect(), began, at }
     }
 
     pub fn line(&self) -> String {
@@ -117,7 +116,7 @@ impl Told {
     }
 
     /// `None` for an issue that the Action opened without the binary, or whose line was edited away.
-    pub fn of_body(body: &str) -> Option<Told> {
+    pub fn of_body(body: &str) -> Option<IssueState> {
         let fields = comment(body.lines().nth(1)?, "freshdog-state ")?;
         let field = |name: &str| fields.split(' ').find_map(|field| field.strip_prefix(name));
         let is_key = |key: &&str| {
@@ -126,7 +125,7 @@ impl Told {
                 && !key.contains("--")
                 && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-:".contains(&byte))
         };
-        Some(Told {
+        Some(IssueState {
             failures: field("failures=")?
                 .split(',')
                 .filter(is_key)

@@ -2,14 +2,13 @@
 
 mod alarm;
 mod body;
-mod carry_out;
-mod deliver;
 mod fleet;
 pub mod heartbeat;
+mod issues;
+pub mod logbook;
 mod marker;
 mod plan;
-mod tracker;
 
-pub use alarm::{Alarms, Reach};
+pub use alarm::{Alarms, WriteScope};
 pub use body::Links;
-pub use deliver::{Delivery, deliver};
+pub use issues::{Delivery, deliver};

@@ -2,8 +2,7 @@
 
 use super::Subject;
 use super::closed::{self, Closed};
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::role::Role;
 use crate::workflow::run::{self, Scenario};
 use crate::workflow::syntax::expression::Expr;

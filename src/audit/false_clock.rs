@@ -1,8 +1,7 @@
 //! A home-made age check that reads a time which the checkout has just reset.
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::git::{Checkouts, Command};
 use crate::workflow::role::{self, Role};
 use crate::workflow::shell::Call;

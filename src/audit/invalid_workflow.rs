@@ -1,8 +1,7 @@
 //! A file that GitHub will not run on its schedule.
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::text::Place;
 use crate::workflow::syntax::expression::Expr;
 use crate::workflow::syntax::yaml::Node;

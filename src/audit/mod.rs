@@ -3,7 +3,6 @@
 mod closed;
 mod dead_gate;
 mod empty_input;
-pub mod explain;
 mod false_clock;
 mod invalid_workflow;
 mod permission;
@@ -14,30 +13,13 @@ mod token_handoff;
 mod top_of_hour;
 mod unstaged_output;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 pub use permission::missing_scope;
 
-use crate::report::{Check, Via};
-use crate::rule::Rule;
-use crate::workflow::Workflow;
+use crate::model::{Check, Rule, Via};
 use crate::workflow::run::{self, Event, Scenario, Trace};
-
-/// The workflows of one repository.
-#[derive(Debug, Clone, Default)]
-pub struct WorkflowSet {
-    pub workflows: Vec<Workflow>,
-    /// What git says of the paths that the workflows commit. One that is not here is unknown.
-    pub paths: BTreeMap<String, PathState>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PathState {
-    Tracked,
-    /// Not tracked, and matched by an ignore rule.
-    Ignored,
-    Absent,
-}
+use crate::workflow::{Workflow, WorkflowSet};
 
 #[derive(Debug, Clone)]
 pub struct Finding {

@@ -1,10 +1,9 @@
 //! A step uses the default token for something that its `permissions:` do not allow.
 
 use super::Subject;
-use crate::report::{Check, Status, Via};
-use crate::rule::Rule;
+use crate::model::{Check, Level, Rule, Status, Via};
 use crate::text::Place;
-use crate::workflow::{Grant, Level};
+use crate::workflow::Grant;
 
 pub fn check(subject: &Subject) -> Vec<Check> {
     let mut checks: Vec<Check> = Vec::new();

@@ -1,8 +1,7 @@
 //! A job asks for a hosted runner that no longer exists, so it waits and is cancelled.
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 
 /// Each label and the month in which GitHub removed it, as of December 2026.
 const RETIRED: &[(&str, &str)] = &[

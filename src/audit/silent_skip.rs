@@ -1,8 +1,7 @@
 //! A missing secret ends the run green without its main work.
 
 use super::Finding;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::Workflow;
 use crate::workflow::absence::{How, Skip};
 

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::role::Role;
 use crate::workflow::shell::{Call, Handling};
 use crate::workflow::work::{self, Piece};

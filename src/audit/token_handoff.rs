@@ -1,8 +1,7 @@
 //! The run hands over to another workflow that will never start.
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::text::words;
 use crate::workflow::acts::{self, Act};
 use crate::workflow::needs::Kind;

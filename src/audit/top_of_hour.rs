@@ -1,8 +1,7 @@
 //! A cron at minute 0, where GitHub drops and delays the most runs.
 
 use super::Subject;
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::summarise;
 
 pub fn check(subject: &Subject) -> Vec<Check> {

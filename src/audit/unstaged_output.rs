@@ -1,14 +1,13 @@
 //! The output is made but never reaches the commit.
 
-use super::{PathState, Subject};
-use crate::report::{Check, Status};
-use crate::rule::Rule;
+use super::Subject;
+use crate::model::{Check, Rule, Status};
 use crate::workflow::git::Command;
 use crate::workflow::role::{self, Role};
 use crate::workflow::run::{JobRun, StepRun};
 use crate::workflow::shell::{Call, Handling};
 use crate::workflow::value::{Origin, Truth, Value};
-use crate::workflow::{Branch, Delivery, paths, written};
+use crate::workflow::{Branch, Delivery, PathState, paths, written};
 
 /// A command of the job, or one of its actions.
 struct Event<'t, 'a> {

@@ -3,20 +3,22 @@
 use clap::CommandFactory;
 use clap_mangen::Man;
 
-use super::{Cli, Failure, output};
-use crate::evidence::outputs::KINDS;
+use super::arguments::Cli;
+use crate::commands::{Failure, Outcome};
+use crate::evidence::sources::KINDS;
+use crate::render::json;
 
-pub fn completions(shell: clap_complete::Shell) -> Result<u8, Failure> {
+pub fn completions(shell: clap_complete::Shell) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "freshdog", &mut script);
-    output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+    Outcome::printing(String::from_utf8_lossy(&script).into_owned())
 }
 
 /// One page, with a section for each command.
-pub fn man() -> Result<u8, Failure> {
+pub fn man() -> Result<Outcome, Failure> {
     let mut page = Vec::new();
-    write_man(&mut page).map_err(output::unwritable("the man page".as_ref()))?;
-    output::print(&String::from_utf8_lossy(&page)).map(|()| 0)
+    write_man(&mut page).map_err(Failure::unwritable("the man page".as_ref()))?;
+    Ok(Outcome::printing(String::from_utf8_lossy(&page).into_owned()))
 }
 
 fn write_man(page: &mut Vec<u8>) -> std::io::Result<()> {
@@ -38,6 +40,6 @@ fn write_man(page: &mut Vec<u8>) -> std::io::Result<()> {
     top.render_extra_section(page)
 }
 
-pub fn schema() -> Result<u8, Failure> {
-    output::print(&crate::report::json(&crate::manifest::schema(KINDS))).map(|()| 0)
+pub fn schema() -> Outcome {
+    Outcome::printing(json::pretty(&crate::manifest::schema(KINDS)))
 }

@@ -63,13 +63,17 @@ fn by_message<'a>(
             unsigned.push(commit);
             continue;
         };
-        let rivals = claims.iter().filter(|(claim, _)| claim == best).map(|(_, index)| *index);
+        let other_writers =
+            claims.iter().filter(|(claim, _)| claim == best).map(|(_, index)| *index);
         let file = commit.wrote.first().map(|file| file.replace(char::is_numeric, ""));
-        claimed.entry((rivals.collect(), file.unwrap_or_default())).or_default().push(commit);
+        claimed
+            .entry((other_writers.collect(), file.unwrap_or_default()))
+            .or_default()
+            .push(commit);
     }
-    for ((rivals, _), series) in claimed {
-        let rivals = targets.iter().filter(|(index, _)| rivals.contains(index));
-        if let Some(index) = likeliest(&rivals.copied().collect::<Vec<_>>(), &series) {
+    for ((other_writers, _), series) in claimed {
+        let other_writers = targets.iter().filter(|(index, _)| other_writers.contains(index));
+        if let Some(index) = likeliest(&other_writers.copied().collect::<Vec<_>>(), &series) {
             owned.entry(index).or_default().extend(series);
         }
     }
@@ -230,13 +234,13 @@ fn median(mut lengths: Vec<TimeDelta>) -> Option<TimeDelta> {
 }
 
 /// The one rival that the commits name, or whose ticks they follow most closely. A tie has none.
-fn likeliest(rivals: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
-    if let [(only, _)] = rivals {
+fn likeliest(other_writers: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
+    if let [(only, _)] = other_writers {
         return Some(*only);
     }
     let newest = series.first()?;
     let said = names::words(&format!("{} {}", newest.subject, newest.wrote.first()?));
-    let scores = rivals.iter().map(|(index, target)| {
+    let scores = other_writers.iter().map(|(index, target)| {
         let mentions = newest.wrote.iter().any(|file| target.mentions(file));
         let name = names::words(target.workflow.file_name().split('.').next().unwrap_or_default());
         let is_named = name.iter().all(|word| said.contains(word));
@@ -247,7 +251,7 @@ fn likeliest(rivals: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
     });
     let mut scores: Vec<_> = scores.collect();
     scores.sort();
-    let is_unseen = rivals.iter().all(|(_, target)| target.sign == Sign::Nothing);
+    let is_unseen = other_writers.iter().all(|(_, target)| target.sign == Sign::Nothing);
     match scores.as_slice() {
         [(best, _), (next, _), ..] if best == next => None,
         // Where no step shows a commit, a tick a few minutes nearer proves nothing.

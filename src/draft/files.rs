@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 
 use super::groups::{self, Unit, literal};
-use super::rivals::Rivals;
+use super::other_writers::OtherWriters;
 use super::steps::{Sign, Target, covers};
 use super::{Job, Output, dates};
 use crate::evidence::changes::{Commit, Log};
@@ -26,12 +26,12 @@ pub fn add(
     target: &Target<'_>,
     commits: &[&Commit],
     log: Option<&Log>,
-    rivals: &Rivals<'_>,
+    other_writers: &OtherWriters<'_>,
 ) {
     let is_thin = commits.len() < HABIT;
     let mut outputs = match log {
         Some(log) if !is_thin || (target.paths.is_empty() && target.branch.is_none()) => {
-            from_history(job, target, commits, log, rivals)
+            from_history(job, target, commits, log, other_writers)
         }
         _ => Vec::new(),
     };
@@ -49,7 +49,7 @@ pub fn add(
             && tidied.is_ok_and(|tidied| tidied.as_str() == output.target || output.target == ".")
     };
     for mut output in outputs {
-        if let Some(rival) = rivals.within(&output.target).filter(|_| !output.each) {
+        if let Some(rival) = other_writers.within(&output.target).filter(|_| !output.each) {
             output.remarks.push(format!(
                 "{rival} writes here too, and would hide a stop of this job: narrow the path, or set `author`."
             ));
@@ -110,7 +110,7 @@ fn from_history(
     target: &Target<'_>,
     commits: &[&Commit],
     log: &Log,
-    rivals: &Rivals<'_>,
+    other_writers: &OtherWriters<'_>,
 ) -> Vec<Output> {
     let mut changes: BTreeMap<&String, BTreeSet<Time>> = BTreeMap::new();
     for commit in commits {
@@ -143,7 +143,7 @@ fn from_history(
     let added: BTreeSet<&String> = commits.iter().flat_map(|commit| &commit.added).collect();
     let (new, old): (Vec<Unit>, Vec<Unit>) =
         rare.into_iter().partition(|unit| added.contains(&unit.example));
-    let (mut units, rare) = (habitual, [groups::streams(new, rivals), old].concat());
+    let (mut units, rare) = (habitual, [groups::streams(new, other_writers), old].concat());
     let has_habits = units.iter().chain(&rare).any(|unit| unit.changes.len() >= HABIT);
     for unit in rare {
         // A young file has changed in the last two commits, which is all that it could.
@@ -169,7 +169,7 @@ fn from_history(
     let idle = target.paths.iter().filter(|path| !is_written(path));
     job.left_out
         .extend(idle.map(|path| (path.clone(), "staged, but the job has never changed it".into())));
-    groups::outputs(units, &log.files, rivals, &mut job.left_out)
+    groups::outputs(units, &log.files, other_writers, &mut job.left_out)
 }
 
 /// The last change of a file that the job has long gone on without.

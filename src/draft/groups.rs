@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Output;
 use super::files::HABIT;
-use super::rivals::Rivals;
+use super::other_writers::OtherWriters;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
 
@@ -53,13 +53,13 @@ fn extension(file: &str) -> &str {
 }
 
 /// Joins files that were each written once or twice, such as posts, where new ones keep coming.
-pub fn streams(rare: Vec<Unit>, rivals: &Rivals<'_>) -> Vec<Unit> {
+pub fn streams(rare: Vec<Unit>, other_writers: &OtherWriters<'_>) -> Vec<Unit> {
     let joined = by_kind(rare).flat_map(|units| {
         let births: BTreeSet<&Time> =
             units.iter().filter_map(|unit| unit.changes.first()).collect();
         match units.iter().max_by_key(|unit| unit.changes.last()) {
             Some(newest) if births.len() >= HABIT => vec![Unit {
-                pattern: own_glob(&units.iter().collect::<Vec<_>>(), rivals),
+                pattern: own_glob(&units.iter().collect::<Vec<_>>(), other_writers),
                 is_dated: true,
                 example: newest.example.clone(),
                 changes: units.iter().flat_map(|unit| &unit.changes).copied().collect(),
@@ -71,9 +71,9 @@ pub fn streams(rare: Vec<Unit>, rivals: &Rivals<'_>) -> Vec<Unit> {
 }
 
 /// As wide as can be, for the names to come, but clear of other jobs' files where the names allow.
-fn own_glob(units: &[&Unit], rivals: &Rivals<'_>) -> String {
+fn own_glob(units: &[&Unit], other_writers: &OtherWriters<'_>) -> String {
     let globs = [false, true].map(|is_narrow| common_glob(units, is_narrow));
-    let own = globs.iter().find(|glob| rivals.within(glob).is_none());
+    let own = globs.iter().find(|glob| other_writers.within(glob).is_none());
     own.or(globs.first()).cloned().unwrap_or_default()
 }
 
@@ -81,7 +81,7 @@ fn own_glob(units: &[&Unit], rivals: &Rivals<'_>) -> String {
 pub fn outputs(
     units: Vec<Unit>,
     files: &BTreeSet<String>,
-    rivals: &Rivals<'_>,
+    other_writers: &OtherWriters<'_>,
     left_out: &mut Vec<(String, String)>,
 ) -> Vec<Output> {
     if units.len() <= DOZEN {
@@ -90,7 +90,7 @@ pub fn outputs(
     let mut kinds: Vec<Vec<Unit>> = by_kind(units).collect();
     kinds.sort_by_key(|units| Reverse(units.iter().map(|unit| unit.changes.len()).max()));
     let mut outputs: Vec<Output> =
-        kinds.into_iter().flat_map(|units| of_kind(units, files, rivals)).collect();
+        kinds.into_iter().flat_map(|units| of_kind(units, files, other_writers)).collect();
     let excess = outputs.split_off(OUTPUT_LIMIT.min(outputs.len()));
     left_out
         .extend(excess.into_iter().map(|output| (output.target, "the list is long enough".into())));
@@ -101,7 +101,11 @@ fn single(unit: &Unit) -> Output {
     Output::new("path", &unit.pattern)
 }
 
-fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>, rivals: &Rivals<'_>) -> Vec<Output> {
+fn of_kind(
+    mut units: Vec<Unit>,
+    files: &BTreeSet<String>,
+    other_writers: &OtherWriters<'_>,
+) -> Vec<Output> {
     units.sort_by_key(|unit| Reverse(unit.changes.len()));
     let mut rhythms: Vec<Vec<&Unit>> = Vec::new();
     let mut loose: Vec<&Unit> = Vec::new();
@@ -136,7 +140,7 @@ fn of_kind(mut units: Vec<Unit>, files: &BTreeSet<String>, rivals: &Rivals<'_>) 
         outputs.extend(loose.into_iter().map(single));
     } else {
         let remark = "Too many to list, so the newest stands for all, and can hide one that stops.";
-        outputs.push(Output::new("path", own_glob(&loose, rivals)).remark(remark));
+        outputs.push(Output::new("path", own_glob(&loose, other_writers)).remark(remark));
     }
     outputs
 }

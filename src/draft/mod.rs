@@ -1,16 +1,16 @@
 //! Drafts a manifest and the watchdog's workflow from workflows and history. No I/O and no clock.
 //!
 //! `steps` reads what a workflow says it delivers, `authorship` finds the commits that it made,
-//! `files` and `groups` turn what they wrote into outputs, and `rhythm` learns their tolerances.
+//! `files` and `groups` turn what they wrote into outputs, and `tolerance` learns their tolerances.
 
 mod authorship;
 mod dates;
 mod files;
 mod groups;
+mod other_writers;
 pub mod presence;
-mod rhythm;
-mod rivals;
 mod steps;
+mod tolerance;
 mod toml;
 pub mod watchdog;
 
@@ -19,16 +19,16 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 
-pub use rhythm::learn;
+pub use tolerance::learn;
 pub use toml::{jobs_text, manifest_text};
 
 use crate::evidence::changes::Log;
-use crate::evidence::git::Prefix;
-use crate::evidence::{Fact, Unknown};
+use crate::git::Prefix;
 use crate::manifest::Manifest;
+use crate::model::{Fact, Unknown};
 use crate::schedule::{Cadence, Time};
 use crate::workflow::Workflow;
-use rivals::Rivals;
+use other_writers::OtherWriters;
 use steps::Target;
 
 #[derive(Debug, Clone)]
@@ -132,7 +132,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
         let mut job = Job {
             name: unused_name(workflow, &mut names),
             workflow: workflow.file_name().to_owned(),
-            cadence: Cadence::of_crons(workflow.summary.crons.clone()),
+            cadence: workflow.cadence(),
             outputs: Vec::new(),
             remarks: Vec::new(),
             left_out: Vec::new(),
@@ -140,8 +140,8 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
         };
         let own = targets.iter().zip(&all_commits);
         for (target, commits) in own.filter(|(target, _)| target.workflow.path == workflow.path) {
-            let rivals = Rivals::of(target, &targets, &all_commits);
-            files::add(&mut job, target, commits, repository.log(&target.branch), &rivals);
+            let other_writers = OtherWriters::of(target, &targets, &all_commits);
+            files::add(&mut job, target, commits, repository.log(&target.branch), &other_writers);
         }
         steps::add_uploads(&mut job, workflow, !repository.logs.is_empty());
         if job.outputs.is_empty() {

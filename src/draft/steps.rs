@@ -4,10 +4,11 @@ use chrono::TimeDelta;
 
 use super::{Job, Output, Repository};
 use crate::manifest::Pattern;
+use crate::model::Level;
 use crate::schedule::Cadence;
 use crate::workflow::syntax::Step;
 use crate::workflow::value::{ANY, fits};
-use crate::workflow::{Branch, Delivery, Level, Workflow, names};
+use crate::workflow::{Branch, Delivery, Workflow, names};
 
 /// Artifacts that report on a run, and are not its result.
 const BY_PRODUCTS: &[&str] =
@@ -109,7 +110,7 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Targe
         let paths: Vec<String> =
             paths.iter().map(|path| repository.prefix.localise(path)).collect();
         let Some(known) = found.iter_mut().find(|known| known.branch == branch) else {
-            let cadence = Cadence::of_crons(workflow.summary.crons.clone());
+            let cadence = workflow.cadence();
             let messages = messages.to_vec();
             return found.push(Target {
                 workflow,

@@ -4,7 +4,6 @@ use chrono::TimeDelta;
 
 use super::presence;
 use crate::manifest::Manifest;
-use crate::schedule::Cadence;
 use crate::workflow::syntax::Step;
 use crate::workflow::{Delivery, Workflow};
 
@@ -105,8 +104,8 @@ impl Watchdog<'_> {
         let names = self.manifest.jobs.iter().flat_map(|job| job.name.bytes());
         let seed = names.fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
         let (minute, hour) = (7 + seed % 9 * 5 + seed / 9 % 2, 5 + seed / 18 % 6);
-        let cadences = watched(self.manifest, self.workflows)
-            .filter_map(|workflow| Cadence::of_crons(workflow.summary.crons.clone()));
+        let cadences =
+            watched(self.manifest, self.workflows).filter_map(|workflow| workflow.cadence());
         let tolerances = self
             .manifest
             .jobs

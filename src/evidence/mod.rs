@@ -1,26 +1,23 @@
-//! Reads git, files, URLs and GitHub into plain facts, one file a source.
+//! Reads git, files, web pages and GitHub into plain facts.
 //!
-//! A failed read is a fact too. The judge asks [`Facts`] a [`Question`]; what it has not got yet
-//! is read between rounds.
+//! A failed read is a fact too. The judge asks [`Facts`] a [`Question`], and is called again once
+//! the answer has been read.
 
 pub mod batch;
 pub mod changes;
 pub mod content;
-mod fact;
-mod facts;
-pub mod git;
-pub mod logbook;
-pub mod outputs;
+mod context;
+pub mod observation;
+pub mod permission_errors;
 pub mod presence;
 pub mod pulls;
-pub mod refusals;
 pub mod repository;
 pub mod runs;
 pub mod settings;
-mod sources;
+pub mod sources;
+mod store;
 pub mod workflows;
 pub mod worktree;
 
-pub use fact::{Fact, Unknown};
-pub use facts::{Asked, Facts, Question, together};
-pub use sources::{Local, Sources, blocking};
+pub use context::{Context, Local, blocking};
+pub use store::{Asked, Facts, Question, together};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::workflow::CredentialKind;
+use crate::model::CredentialKind;
 
 #[derive(Debug, Clone, Default)]
 pub struct Presence(HashMap<(CredentialKind, String), bool>);
@@ -45,10 +45,7 @@ impl Presence {
 
     /// The line that a workflow writes for `name`.
     pub fn line(kind: CredentialKind, name: &str) -> String {
-        let context = match kind {
-            CredentialKind::Secret => "secrets",
-            CredentialKind::Variable => "vars",
-        };
+        let context = kind.context();
         format!("{context}.{name}=${{{{ {context}.{name} != '' }}}}")
     }
 }

@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 
-use super::outputs::{KINDS, branch_tip};
-use super::{Fact, Question, Sources, Unknown, blocking};
+use super::sources::{KINDS, branch_tip};
+use super::{Context, Question, blocking};
 use crate::github::replies::Repository;
-use crate::github::{RepoApi, Route};
+use crate::github::{RepoApi, Route, needing};
 use crate::manifest::{Manifest, SIZE_LIMIT};
+use crate::model::Fact;
 use crate::schedule::Time;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -15,8 +16,8 @@ pub struct RepositoryInfo;
 impl Question for RepositoryInfo {
     type Answer = Repository;
 
-    async fn read(&self, sources: &Sources) -> Fact<Repository> {
-        sources.api()?.repository().await.cloned().map_err(Unknown::needing("contents: read"))
+    async fn read(&self, context: &Context) -> Fact<Repository> {
+        context.api()?.repository().await.cloned().map_err(needing("contents: read"))
     }
 }
 
@@ -35,13 +36,9 @@ pub struct Registered {
 impl Question for RegisteredWorkflows {
     type Answer = Vec<Registered>;
 
-    async fn read(&self, sources: &Sources) -> Fact<Vec<Registered>> {
+    async fn read(&self, context: &Context) -> Fact<Vec<Registered>> {
         let route = Route::new("actions/workflows").with("per_page", 100);
-        sources
-            .api()?
-            .list_all(route, Some("workflows"))
-            .await
-            .map_err(Unknown::needing("actions: read"))
+        context.api()?.list_all(route, Some("workflows")).await.map_err(needing("actions: read"))
     }
 }
 
@@ -52,8 +49,8 @@ pub struct FirstCommit(pub String);
 impl Question for FirstCommit {
     type Answer = Option<Time>;
 
-    async fn read(&self, sources: &Sources) -> Fact<Option<Time>> {
-        let (checkout, path) = (sources.checkout()?.clone(), self.0.clone());
+    async fn read(&self, context: &Context) -> Fact<Option<Time>> {
+        let (checkout, path) = (context.checkout()?.clone(), self.0.clone());
         let first = move || {
             let here = checkout.prefix.to_root(&path).and_then(|path| checkout.first_commit(&path));
             Ok(here.or_else(|| checkout.first_commit(&path)))
@@ -69,8 +66,8 @@ pub struct HeadTime;
 impl Question for HeadTime {
     type Answer = Option<Time>;
 
-    async fn read(&self, sources: &Sources) -> Fact<Option<Time>> {
-        let checkout = sources.checkout()?.clone();
+    async fn read(&self, context: &Context) -> Fact<Option<Time>> {
+        let checkout = context.checkout()?.clone();
         blocking(move || Ok(checkout.head.as_ref().and_then(|head| checkout.time_of(head)))).await
     }
 }
@@ -81,7 +78,7 @@ pub async fn manifest_on_default_branch(
     api: &RepoApi,
     path: &str,
     local: &Manifest,
-    sources: &Sources,
+    context: &Context,
 ) -> Option<Manifest> {
     let branch = &api.repository().await.ok()?.default_branch;
     let route = Route::new("contents").path(path).with("ref", branch);
@@ -89,7 +86,7 @@ pub async fn manifest_on_default_branch(
     {
         return Manifest::parse(path, &reply.body, KINDS).ok();
     }
-    match sources.checkout() {
+    match context.checkout() {
         Ok(checkout) if branch_tip(api, branch).await.ok() != checkout.head => None,
         _ => Some(local.clone()),
     }

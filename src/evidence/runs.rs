@@ -1,29 +1,16 @@
 //! A workflow's runs, and the jobs and steps of one run.
 
 use chrono::{SecondsFormat, TimeDelta};
-use serde::Deserialize;
 
-use super::{Fact, Question, Sources, Unknown};
-use crate::github::{Listing, Route};
+use super::{Context, Question};
+use crate::github::{Listing, Route, needing};
+use crate::model::{Fact, Run, RunJob};
 use crate::schedule::Time;
 
 /// GitHub ends a filtered list at 1,000 runs.
 const PAGE_LIMIT: usize = 10;
 /// How many runs are the latest.
 pub const LATEST: usize = 30;
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct Run {
-    pub id: u64,
-    pub event: String,
-    /// `None` until it has ended.
-    pub conclusion: Option<String>,
-    pub created_at: Time,
-    /// Of the latest attempt.
-    pub run_started_at: Option<Time>,
-    pub updated_at: Option<Time>,
-    pub html_url: Option<String>,
-}
 
 /// Newest first.
 #[derive(Debug, Clone)]
@@ -62,8 +49,8 @@ pub enum Selection {
 impl Question for Runs {
     type Answer = RunList;
 
-    async fn read(&self, sources: &Sources) -> Fact<RunList> {
-        if let (Selection::Latest, Some(batch)) = (self.selection, &sources.batch)
+    async fn read(&self, context: &Context) -> Fact<RunList> {
+        if let (Selection::Latest, Some(batch)) = (self.selection, &context.batch)
             && let Some(latest) = batch.latest_runs(&self.workflow).await
         {
             return Ok(latest);
@@ -86,9 +73,8 @@ impl Question for Runs {
         let enough = |runs: &[Run]| {
             back_to.is_none_or(|time| runs.last().is_none_or(|run| run.created_at < time))
         };
-        let listing = sources.api()?.list(route, Some("workflow_runs"), PAGE_LIMIT, enough).await;
-        let Listing { items: mut runs, is_whole } =
-            listing.map_err(Unknown::needing("actions: read"))?;
+        let listing = context.api()?.list(route, Some("workflow_runs"), PAGE_LIMIT, enough).await;
+        let Listing { items: mut runs, is_whole } = listing.map_err(needing("actions: read"))?;
         runs.sort_by_key(|run| std::cmp::Reverse(run.created_at));
         let is_whole = is_whole && runs.len() < PAGE_LIMIT * 100;
         Ok(RunList { runs, is_whole })
@@ -99,34 +85,16 @@ impl Question for Runs {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct JobsOf(pub u64);
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct RunJob {
-    pub id: u64,
-    pub name: String,
-    pub conclusion: Option<String>,
-    pub steps: Option<Vec<RunStep>>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub struct RunStep {
-    pub name: String,
-    pub conclusion: Option<String>,
-}
-
 impl Question for JobsOf {
     type Answer = Vec<RunJob>;
 
-    async fn read(&self, sources: &Sources) -> Fact<Vec<RunJob>> {
-        if let Some(batch) = &sources.batch
+    async fn read(&self, context: &Context) -> Fact<Vec<RunJob>> {
+        if let Some(batch) = &context.batch
             && let Some(jobs) = batch.jobs_of(self.0).await
         {
             return Ok(jobs);
         }
         let route = Route::new("actions/runs").segment(self.0).path("jobs").with("per_page", 100);
-        sources
-            .api()?
-            .list_all(route, Some("jobs"))
-            .await
-            .map_err(Unknown::needing("actions: read"))
+        context.api()?.list_all(route, Some("jobs")).await.map_err(needing("actions: read"))
     }
 }

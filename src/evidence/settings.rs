@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{Fact, Question, Sources, Unknown};
+use super::{Context, Question};
 use crate::github::{ApiError, Route};
-use crate::workflow::CredentialKind;
+use crate::model::{CredentialKind, Fact, Unknown};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Store {
@@ -34,7 +34,7 @@ fn unknown(what: &'static str) -> impl Fn(ApiError) -> Unknown {
 impl Question for Names {
     type Answer = HashSet<String>;
 
-    async fn read(&self, sources: &Sources) -> Fact<HashSet<String>> {
+    async fn read(&self, context: &Context) -> Fact<HashSet<String>> {
         let (field, page_size) = match self.0 {
             CredentialKind::Secret => ("secrets", 100),
             CredentialKind::Variable => ("variables", 30),
@@ -44,7 +44,7 @@ impl Question for Names {
             Store::Organisation => Route::new("actions").segment(format!("organization-{field}")),
             Store::Environment(name) => Route::new("environments").segment(name).segment(field),
         };
-        match sources
+        match context
             .settings_api()?
             .list_all::<Named>(route.with("per_page", page_size), Some(field))
             .await
@@ -74,9 +74,9 @@ pub struct TokenDefaults {
 impl Question for ActionsSettings {
     type Answer = TokenDefaults;
 
-    async fn read(&self, sources: &Sources) -> Fact<TokenDefaults> {
+    async fn read(&self, context: &Context) -> Fact<TokenDefaults> {
         let route = Route::new("actions/permissions/workflow");
-        sources.settings_api()?.get(route).await.map_err(unknown("settings"))
+        context.settings_api()?.get(route).await.map_err(unknown("settings"))
     }
 }
 
@@ -93,9 +93,9 @@ struct BranchRule {
 impl Question for BranchRules {
     type Answer = Vec<String>;
 
-    async fn read(&self, sources: &Sources) -> Fact<Vec<String>> {
+    async fn read(&self, context: &Context) -> Fact<Vec<String>> {
         let route = Route::new("rules/branches").segment(&self.0).with("per_page", 100);
-        let rules = sources
+        let rules = context
             .api()?
             .list_all::<BranchRule>(route, None)
             .await

@@ -7,10 +7,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::audit::WorkflowSet;
 use crate::text::Place;
-use crate::workflow::syntax::yaml::MAX_BYTES;
-use crate::workflow::{Files, Invalid, Workflow};
+use crate::workflow::{Files, Invalid, MAX_BYTES, Workflow, WorkflowSet};
 
 pub const FOLDER: &str = ".github/workflows";
 

@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime};
 use sha2::{Digest, Sha256};
 
 use super::content::{SIZE_LIMIT, read_file};
-use super::git::{Blobs, Checkout, Entry, Git, Tree, pathspecs};
-use super::outputs::{OnDisk, members_on_disk};
-use super::{Fact, Unknown};
+use super::sources::{OnDisk, members_on_disk};
+use crate::git::{Blobs, Checkout, Entry, Git, Tree, pathspecs};
 use crate::manifest::{Output, composed};
+use crate::model::{Fact, Unknown};
 
 /// From least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,5 +1,6 @@
 //! Why a call to GitHub gave no answer.
 
+use crate::model::Unknown;
 use crate::net::Fault;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -27,5 +28,24 @@ impl ApiError {
             ApiError::Fault(fault) => matches!(fault, Fault::Timeout | Fault::Transport(_)),
             ApiError::Unreadable(_) => true,
         }
+    }
+}
+
+/// Explains a failed call that needs the token permission `scope`.
+pub fn needing(scope: &'static str) -> impl Fn(ApiError) -> Unknown {
+    move |error| {
+        let fix = match &error {
+            ApiError::Status { status: 401, .. } => "renew the token in GITHUB_TOKEN".to_owned(),
+            ApiError::Status { status: 403, .. } => format!("grant the token `{scope}`"),
+            ApiError::Status { status: 404, .. } => {
+                format!("check the repository's name, and that the token has `{scope}` there")
+            }
+            ApiError::Fault(Fault::Deadline) => return Unknown::out_of_time(),
+            ApiError::Fault(Fault::RateLimited) => {
+                "run again later, or with a token that has requests left".to_owned()
+            }
+            _ => "run again; if it lasts, check GITHUB_API_URL and the network".to_owned(),
+        };
+        Unknown::because(error.to_string()).fix(fix)
     }
 }

@@ -8,6 +8,6 @@ pub mod replies;
 mod repo;
 
 pub use client::{Call, Client, Token};
-pub use error::ApiError;
+pub use error::{ApiError, needing};
 pub use name::RepoName;
 pub use repo::{Listing, RepoApi, Route};

@@ -2,17 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::age::{self, Due};
-use super::content;
-use crate::evidence::outputs::{Member, Observation};
+use super::outputs::age::{self, Due};
+use super::outputs::content;
+use crate::evidence::observation::{Member, Observation};
 use crate::evidence::worktree::{Compared, Delta};
-use crate::evidence::{Fact, Unknown};
-use crate::manifest::{Declared, Output};
-use crate::report::{Check, Status, Via};
-use crate::rule::Rule;
+use crate::manifest::{Declared, Job, Output};
+use crate::model::{Check, Fact, Rule, Status, Unknown, Via};
 use crate::schedule::Time;
 use crate::text::words;
-use crate::workflow::CredentialKind;
 
 fn check(output: &Output, status: Status, what: &str) -> Check {
     let message = format!("{} {what}", output.describe(&output.subject));
@@ -34,10 +31,7 @@ fn idle(output: &Output, what: &str) -> Check {
 
 pub fn missing_credential(declared: &Declared) -> Check {
     let Declared { kind, name, .. } = declared;
-    let (rule, noun, context) = match kind {
-        CredentialKind::Secret => (Rule::Secret, "secret", "secrets"),
-        CredentialKind::Variable => (Rule::Variable, "variable", "vars"),
-    };
+    let (rule, noun, context) = (kind.rule(), kind.noun(), kind.context());
     let message =
         format!("{noun} {name} is empty in the environment, so the command was not started");
     let fix = format!(
@@ -178,4 +172,37 @@ pub fn clock_before(output: &Output, before: &Fact<Observation>) -> Fact<Option<
             Ok(times.collect::<Fact<Vec<Time>>>()?.into_iter().max())
         }
     }
+}
+
+fn of_command(status: Status, subject: &str, message: String) -> Check {
+    Check::new(Rule::Proof, status, subject, message).via(Via::Command)
+}
+
+/// `how` ends a sentence that starts with the command.
+pub fn failed_command(how: &str) -> Check {
+    of_command(Status::Broken, "command", format!("the command {how}"))
+}
+
+/// `failure` says how `verify` failed, if it did.
+pub fn of_verify(failure: Option<&str>) -> Check {
+    match failure {
+        None => of_command(Status::Ok, "verify", "`verify` passed".to_owned()),
+        Some(how) => of_command(
+            Status::Broken,
+            "verify",
+            format!("`verify` {how}; what it printed is above"),
+        ),
+    }
+}
+
+pub fn altered_by_verify(output: &Output, file: &str) -> Check {
+    let message = format!("`verify` altered {file}, and the verifier may not fix the work");
+    of_command(Status::Broken, &output.subject, message)
+        .fix("move that change into the job's command")
+}
+
+pub fn nothing_to_prove(job: &Job) -> Check {
+    let why = Unknown::because("the job has no output and no `verify`");
+    let why = why.fix("give it one in the manifest");
+    why.check(Rule::Proof, &job.name, "whether the work was done").at(&job.at)
 }

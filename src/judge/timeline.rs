@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::age::Due;
-use super::run_log::RunSource;
-use super::{Case, Part, episodes};
+use super::CheckInput;
+use super::outputs::age::Due;
+use super::outputs::{missing, replay};
+use super::runs::list::RunSource;
 use crate::evidence::changes::Versions;
-use crate::evidence::outputs::{Observation, Observe};
+use crate::evidence::observation::Observation;
 use crate::evidence::runs::Selection;
+use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, Facts, together};
 use crate::manifest::{Job, Output};
-use crate::report::{Episode, Lane, Replay, RunLane, Status, Timeline};
+use crate::model::{Episode, Lane, Part, Replay, RunLane, Status, Timeline};
 use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
 
@@ -21,45 +23,44 @@ const RUNS_SHOWN: i32 = 16;
 const SHORTEST: TimeDelta = TimeDelta::days(30);
 const LONGEST: TimeDelta = TimeDelta::days(3 * 365);
 
-/// The recent past of every job that `case` selects.
-pub fn of_jobs(case: &Case<'_>, facts: &Facts) -> Asked<Vec<Timeline>> {
-    let selected = case.manifest.jobs.iter().filter(|job| case.selects(job));
-    together(selected.map(|job| Subject::new(case, job, facts).recent()))
+/// The recent past of every job that `input` selects.
+pub fn of_jobs(input: &CheckInput<'_>, facts: &Facts) -> Asked<Vec<Timeline>> {
+    let selected = input.manifest.jobs.iter().filter(|job| input.selects(job));
+    together(selected.map(|job| JobPast::new(input, job, facts).recent()))
 }
 
 /// The whole past of every job, or the part after `since`.
-pub fn replay(case: &Case<'_>, facts: &Facts, since: Option<Time>) -> Asked<Replay> {
-    let selected = case.manifest.jobs.iter().filter(|job| case.selects(job));
+pub fn replay(input: &CheckInput<'_>, facts: &Facts, since: Option<Time>) -> Asked<Replay> {
+    let selected = input.manifest.jobs.iter().filter(|job| input.selects(job));
     let timelines = together(selected.map(|job| {
-        let subject = Subject::new(case, job, facts);
-        let outputs = together(job.outputs.iter().map(|output| subject.replayed(output, since)))?;
+        let past = JobPast::new(input, job, facts);
+        let outputs = together(job.outputs.iter().map(|output| past.replayed(output, since)))?;
         let first = outputs.iter().filter_map(|lane| lane.known_from).min();
-        let from = first.or(since).unwrap_or(after(case.now, -case.retention));
-        Ok(Timeline { job: job.name.clone(), from, runs: subject.runs(from)?, outputs })
+        let from = first.or(since).unwrap_or(after(input.now, -input.retention));
+        Ok(Timeline { job: job.name.clone(), from, runs: past.runs(from)?, outputs })
     }))?;
-    Ok(Replay { now: case.now, since, repo: case.repo.clone(), timelines })
+    Ok(Replay { now: input.now, since, repo: input.repo.clone(), timelines })
 }
 
-struct Subject<'a> {
-    case: &'a Case<'a>,
+struct JobPast<'a> {
+    input: &'a CheckInput<'a>,
     job: &'a Job,
     facts: &'a Facts,
     cadence: Option<Cadence>,
 }
 
-impl<'a> Subject<'a> {
-    fn new(case: &'a Case<'a>, job: &'a Job, facts: &'a Facts) -> Subject<'a> {
-        let schedule = || Cadence::of_crons(case.workflow_of(job)?.summary.crons.clone());
-        Subject { case, job, facts, cadence: job.cadence.clone().or_else(schedule) }
+impl<'a> JobPast<'a> {
+    fn new(input: &'a CheckInput<'a>, job: &'a Job, facts: &'a Facts) -> JobPast<'a> {
+        JobPast { input, job, facts, cadence: input.cadence_of(job) }
     }
 
     fn due(&'a self, output: &'a Output) -> Due<'a> {
-        Due { job: self.job, output, cadence: self.cadence.as_ref(), now: self.case.now }
+        Due { job: self.job, output, cadence: self.cadence.as_ref(), now: self.input.now }
     }
 
     fn recent(&self) -> Asked<Timeline> {
-        let now = self.case.now;
-        let outputs = self.job.outputs.iter().filter(|_| self.case.asks(Part::Outputs));
+        let now = self.input.now;
+        let outputs = self.job.outputs.iter().filter(|_| self.input.asks(Part::Outputs));
         let latest = together(outputs.clone().map(|output| self.latest(output)))?;
         // Far enough back to show how things went before the oldest output stopped.
         let ages = latest.iter().filter_map(|lane| lane.known_from).map(|last| (now - last) * 2);
@@ -85,15 +86,15 @@ impl<'a> Subject<'a> {
         let due = self.due(output);
         if output.kind.key != "path" {
             let remark = format!("no history: git keeps none of this `{}` output", output.kind.key);
-            return Ok(Lane { remark: Some(remark), ..episodes::lane(due) });
+            return Ok(Lane { remark: Some(remark), ..replay::lane(due) });
         }
         Ok(match self.facts.ask(Versions { output: Observe(output.clone()), since })? {
-            Ok(history) => episodes::replay(due, &history, since),
+            Ok(history) => replay::replay(due, &history, since),
             Err(unknown) => Lane {
                 remark: Some(format!("no history: {}", unknown.why)),
                 fix: unknown.fix,
                 incomplete: true,
-                ..episodes::lane(due)
+                ..replay::lane(due)
             },
         })
     }
@@ -101,14 +102,14 @@ impl<'a> Subject<'a> {
     /// A lane from the output as it is now.
     fn latest(&self, output: &Arc<Output>) -> Asked<Lane> {
         let due = self.due(output);
-        let unknown = |why: String| Ok(Lane { remark: Some(why), ..episodes::lane(due) });
+        let unknown = |why: String| Ok(Lane { remark: Some(why), ..replay::lane(due) });
         let (check, is_exact) = match self.facts.ask(Observe(output.clone()))?.as_deref() {
             Ok(Observation::Found { via, members }) => {
                 let is_exact = output.content.timestamp.is_some()
                     || members
                         .iter()
                         .all(|member| member.changed.earliest() == member.changed.latest());
-                (due.excuse_if_new(due.of_members(members, *via)), is_exact)
+                (missing::excuse_if_new(due, due.of_members(members, *via)), is_exact)
             }
             Ok(Observation::Missing(missing)) => return unknown(missing.how.clone()),
             Ok(Observation::Misread { why, .. }) => return unknown(why.clone()),
@@ -130,14 +131,14 @@ impl<'a> Subject<'a> {
             known_from: Some(last),
             changes: is_exact.then_some(last).into_iter().collect(),
             episodes: episode.into_iter().collect(),
-            ..episodes::lane(due)
+            ..replay::lane(due)
         })
     }
 
     fn runs(&self, from: Time) -> Asked<Option<RunLane>> {
-        let workflow = self.case.workflow_of(self.job).filter(|_| self.case.asks(Part::Runs));
+        let workflow = self.input.workflow_of(self.job).filter(|_| self.input.asks(Part::Runs));
         let Some(workflow) = workflow else { return Ok(None) };
-        let source = RunSource { facts: self.facts, workflow, now: self.case.now };
+        let source = RunSource { facts: self.facts, workflow, now: self.input.now };
         // Unfiltered, since a filtered list that is out of date would draw runs as missing.
         let list = match source.list(Selection::AllSince(from))? {
             Ok(list) => list,
@@ -147,15 +148,13 @@ impl<'a> Subject<'a> {
             }
         };
         let oldest = list.runs.last().map(|run| run.created_at);
-        let kept_from = after(source.now, -self.case.retention);
+        let kept_from = after(source.now, -self.input.retention);
         let known_from = match oldest {
             Some(oldest) if !list.is_whole => oldest,
             oldest => oldest.map_or(kept_from, |oldest| oldest.min(kept_from)),
         };
         let shown = list.runs.iter().rev().filter(|run| {
-            run.is_scheduled()
-                && run.conclusion.is_some()
-                && (from..=source.now).contains(&run.created_at)
+            run.is_scheduled() && run.has_ended() && (from..=source.now).contains(&run.created_at)
         });
         Ok(Some(RunLane {
             known_from: Some(known_from.max(from)),

@@ -1,9 +1,8 @@
 //! Applies waivers, and asks of each whether it is still current.
 
-use super::Case;
+use super::CheckInput;
 use crate::manifest::{Manifest, Pattern, Waiver};
-use crate::report::{Check, Status, Via};
-use crate::rule::Rule;
+use crate::model::{Check, Rule, Status, Via};
 use crate::schedule::Time;
 use crate::text::words;
 
@@ -39,16 +38,16 @@ pub fn apply(manifest: &Manifest, now: Time, checks: &mut [Check]) {
 }
 
 /// A warning for each waiver that has expired or matches no check.
-pub fn review(case: &Case<'_>, checks: &[Check]) -> Vec<Check> {
-    let warnings = case.manifest.waivers.iter().filter_map(|waiver| {
-        let job = waiver.job.as_ref().and_then(|name| case.manifest.job(name));
-        let is_in_scope = case.jobs.is_empty() || job.is_some_and(|job| case.selects(job));
+pub fn review(input: &CheckInput<'_>, checks: &[Check]) -> Vec<Check> {
+    let warnings = input.manifest.waivers.iter().filter_map(|waiver| {
+        let job = waiver.job.as_ref().and_then(|name| input.manifest.job(name));
+        let is_in_scope = input.jobs.is_empty() || job.is_some_and(|job| input.selects(job));
         // These two have a check only while something is wrong, or only with issues on.
-        let may_be_absent =
-            matches!(waiver.rule, Some(Rule::Alert | Rule::WatchdogGap)) || !case.asks_everything();
+        let may_be_absent = matches!(waiver.rule, Some(Rule::Alert | Rule::WatchdogGap))
+            || !input.asks_everything();
         let (what, fix) = match waiver.until {
             _ if !is_in_scope => return None,
-            Some(until) if !waiver.is_current(case.now) => {
+            Some(until) if !waiver.is_current(input.now) => {
                 (format!("expired on {}", words::day(until)), "remove it, or move its `until`")
             }
             _ if may_be_absent || checks.iter().any(|check| waiver.covers(check)) => return None,

@@ -8,9 +8,9 @@ use chrono_tz::Tz;
 use super::settings::{login, moment};
 use super::table::Table;
 use super::{Kind, Output, WorkflowName};
+use crate::model::{CredentialKind, Level};
 use crate::schedule::{Cadence, Cron, Named, Time, parse_duration, parse_zone};
 use crate::text::{Place, words};
-use crate::workflow::{CredentialKind, Level};
 
 /// A name must fit an issue's title.
 const NAME_LIMIT: usize = 200;

@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 
 use super::WorkflowName;
 use super::table::Table;
-use crate::rule::Rule;
+use crate::model::Rule;
 use crate::schedule::{Time, after, in_zone, parse_duration};
 use crate::text::{Place, words};
 

@@ -92,6 +92,10 @@ pub struct Web {
 impl Web {
     pub fn client(&self, url: &Url) -> Result<reqwest::Client, Fault> {
         let builder = || {
+            #[expect(
+                deprecated,
+                reason = "ring has no post-quantum key exchange, which we accept"
+            )]
             // This fails only when a provider is installed already.
             rustls::crypto::ring::default_provider().install_default().ok();
             let agent = concat!("freshdog/", env!("CARGO_PKG_VERSION"));

@@ -6,7 +6,8 @@ use super::run::{self, Scenario, Test, Trace};
 use super::syntax::File;
 use super::value::{Name, Origin, Truth};
 use super::work::{self, Piece};
-use super::{CredentialKind, aftermath, purpose, watchdog};
+use super::{aftermath, purpose, watchdog};
+use crate::model::CredentialKind;
 use crate::text::Place;
 
 /// A run that ends green without its main work.

@@ -8,7 +8,8 @@ use super::run::{JobRun, Mention, StepRun, Trace};
 use super::syntax::File;
 use super::value::{Name, Origin, Origins, Truth};
 use super::work::{self, Piece};
-use super::{Credential, CredentialKind, Environment};
+use super::{Credential, Environment};
+use crate::model::CredentialKind;
 
 /// More than a repository can hold.
 const MAX_CREDENTIALS: usize = 300;

@@ -8,8 +8,6 @@ pub mod acts;
 mod aftermath;
 mod credentials;
 mod deliveries;
-#[cfg(fuzzing)]
-pub mod fuzz;
 pub mod git;
 pub mod names;
 pub mod needs;
@@ -26,10 +24,13 @@ mod watchdog;
 pub mod work;
 pub mod written;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use summary::*;
+pub use syntax::yaml::MAX_BYTES;
 
+use crate::schedule::Cadence;
 use crate::text::Place;
 
 /// The other files of a workflow's repository, for local reusable workflows and actions.
@@ -46,6 +47,22 @@ pub struct Workflow {
     pub invalid: Option<Invalid>,
     pub skips: Vec<absence::Skip>,
     pub file: Arc<syntax::File>,
+}
+
+/// The workflows of one repository.
+#[derive(Debug, Clone, Default)]
+pub struct WorkflowSet {
+    pub workflows: Vec<Workflow>,
+    /// What git says of the paths that the workflows commit. One that is not here is unknown.
+    pub paths: BTreeMap<String, PathState>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PathState {
+    Tracked,
+    /// Not tracked, and matched by an ignore rule.
+    Ignored,
+    Absent,
 }
 
 #[derive(Debug, Clone)]
@@ -94,6 +111,15 @@ impl Workflow {
             skips: Vec::new(),
             file: Arc::default(),
         }
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    /// `None` without a valid cron.
+    pub fn cadence(&self) -> Option<Cadence> {
+        Cadence::of_crons(self.summary.crons.clone())
     }
 
     pub fn is_scheduled(&self) -> bool {

@@ -11,8 +11,10 @@ use super::syntax::File;
 use super::syntax::yaml::Node;
 use super::value::{Origin, Truth};
 use super::work::{self, Piece};
-use super::{Effect, Grant, Level, Operation, ReachedJob, ShownName, Summary};
-use super::{deliveries, names, watchdog, written};
+use super::{
+    Effect, Grant, Operation, ReachedJob, ShownName, Summary, deliveries, names, watchdog, written,
+};
+use crate::model::Level;
 use crate::schedule::{Cron, parse_zone};
 
 /// Far more than any workflow has, and a bound on the time that reading them takes.

@@ -1,8 +1,8 @@
 //! What the rest of freshdog needs to know about a workflow.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
+use crate::model::{CredentialKind, Level};
 use crate::schedule::Cron;
 use crate::text::Place;
 
@@ -30,12 +30,6 @@ pub struct Summary {
     pub cut_short: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum CredentialKind {
-    Secret,
-    Variable,
-}
-
 #[derive(Debug, Clone)]
 pub struct Credential {
     pub kind: CredentialKind,
@@ -53,23 +47,6 @@ pub struct Credential {
 pub enum Environment {
     Named(String),
     Computed,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Level {
-    None,
-    Read,
-    Write,
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Level::None => "none",
-            Level::Read => "read",
-            Level::Write => "write",
-        })
-    }
 }
 
 /// What a job's default token may do.

@@ -10,4 +10,5 @@ mod docs;
 mod fleet;
 mod history;
 mod init;
+mod layout;
 mod replay;

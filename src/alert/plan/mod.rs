@@ -4,8 +4,8 @@ use chrono::TimeDelta;
 
 use super::alarm::{Alarm, Alarms, State, Trouble};
 use super::body;
-use super::marker::{Key, Told, Topic};
-use crate::rule::Rule;
+use super::marker::{IssueState, Key, Topic};
+use crate::model::Rule;
 use crate::schedule::Time;
 use crate::text::words;
 
@@ -15,7 +15,7 @@ const RELAPSE: TimeDelta = TimeDelta::days(14);
 
 /// An issue of this manifest's, by an author who can be trusted.
 #[derive(Debug, Clone)]
-pub struct Known {
+pub struct TrackedIssue {
     pub number: u64,
     pub url: Option<String>,
     pub topic: Topic,
@@ -68,7 +68,7 @@ pub struct Planner<'a> {
     pub now: Time,
     pub remind: Option<TimeDelta>,
     /// Open issues, and closed ones where they were read.
-    pub issues: &'a [Known],
+    pub issues: &'a [TrackedIssue],
 }
 
 impl Planner<'_> {
@@ -98,7 +98,7 @@ impl Planner<'_> {
     }
 
     fn plan_one(&self, alarm: &Alarm) -> Vec<Action> {
-        let mut open: Vec<&Known> = self
+        let mut open: Vec<&TrackedIssue> = self
             .issues
             .iter()
             .filter(|issue| issue.topic == alarm.topic && issue.closed.is_none())
@@ -110,11 +110,11 @@ impl Planner<'_> {
             _ if alarm.may_only_create => Vec::new(),
             (State::Unknown, _) => Vec::new(),
             (State::HealthyBut(unknowns), _) => {
-                let is_settled = |issue: &&&Known| {
-                    Told::of_body(&issue.body)
+                let is_settled = |issue: &&&TrackedIssue| {
+                    IssueState::of_body(&issue.body)
                         .is_none_or(|told| told.failures.is_disjoint(unknowns))
                 };
-                let close = |issue: &&Known| Action::Close {
+                let close = |issue: &&TrackedIssue| Action::Close {
                     number: issue.number,
                     comment: "All that this issue told of is settled.".to_owned(),
                 };
@@ -135,7 +135,8 @@ impl Planner<'_> {
 
     /// Opens an issue for a topic that has no open one.
     fn raise(&self, alarm: &Alarm, trouble: &Trouble) -> Option<Action> {
-        let told = Told::new(trouble.failures.clone(), trouble.began.unwrap_or(self.now), self.now);
+        let told =
+            IssueState::new(trouble.failures.clone(), trouble.began.unwrap_or(self.now), self.now);
         let draft = Draft {
             topic: alarm.topic.clone(),
             title: body::title(&alarm.topic, self.manifest),
@@ -148,13 +149,13 @@ impl Planner<'_> {
             .max_by_key(|(issue, closed)| (closed.at, issue.number));
         if let Some((issue, closed)) = last {
             // A run that saw only a part sees fewer failures, which is no change.
-            let has_the_same = |before: Told| match carry(&before, trouble).failures {
+            let has_the_same = |before: IssueState| match carry(&before, trouble).failures {
                 failures if alarm.may_only_create => failures.is_subset(&before.failures),
                 failures => failures == before.failures,
             };
             // A deadline missed after the closing belongs to a new outage.
             let is_same = trouble.began.is_none_or(|began| began <= closed.at)
-                && Told::of_body(&issue.body).is_some_and(has_the_same);
+                && IssueState::of_body(&issue.body).is_some_and(has_the_same);
             if closed.as_not_planned && is_same {
                 return None;
             }
@@ -166,9 +167,10 @@ impl Planner<'_> {
         Some(Action::Create(draft))
     }
 
-    fn refresh(&self, issue: &Known, trouble: &Trouble) -> Option<Action> {
-        let blank = || Told::new(Default::default(), trouble.began.unwrap_or(self.now), self.now);
-        let before = Told::of_body(&issue.body).unwrap_or_else(blank);
+    fn refresh(&self, issue: &TrackedIssue, trouble: &Trouble) -> Option<Action> {
+        let blank =
+            || IssueState::new(Default::default(), trouble.began.unwrap_or(self.now), self.now);
+        let before = IssueState::of_body(&issue.body).unwrap_or_else(blank);
         let told = carry(&before, trouble);
         let lead = if told.failures != before.failures {
             Some("What is wrong has changed.".to_owned())
@@ -178,9 +180,10 @@ impl Planner<'_> {
                 format!("This is still failing, after {}.", words::span(self.now - told.began))
             })
         };
-        let body_with = |told: &Told| body::issue(&issue.topic, self.manifest, told, &trouble.text);
+        let body_with =
+            |told: &IssueState| body::issue(&issue.topic, self.manifest, told, &trouble.text);
         let comment = lead.map(|lead| {
-            (body::comment(&lead, &trouble.text), body_with(&Told { at: self.now, ..told }))
+            (body::comment(&lead, &trouble.text), body_with(&IssueState { at: self.now, ..told }))
         });
         let body = body_with(&before);
         let is_current = body.trim_end() == issue.body.replace("\r\n", "\n").trim_end();
@@ -193,7 +196,7 @@ impl Planner<'_> {
 }
 
 /// What is failing now, and what failed before and could not be seen this time.
-fn carry(before: &Told, trouble: &Trouble) -> Told {
+fn carry(before: &IssueState, trouble: &Trouble) -> IssueState {
     let is_unseen = |key: &&Key| {
         let is_in_the_file = key.rule().is_some_and(Rule::is_static);
         trouble
@@ -202,7 +205,7 @@ fn carry(before: &Told, trouble: &Trouble) -> Told {
             .is_some_and(|cleared| !cleared.contains(key) && !is_in_the_file)
     };
     let failures = trouble.failures.iter().chain(before.failures.iter().filter(is_unseen));
-    Told::new(failures.cloned().collect(), before.began, before.at)
+    IssueState::new(failures.cloned().collect(), before.began, before.at)
 }
 
 fn with_overflow(mut shared: Alarm, jobs: &[String]) -> Alarm {

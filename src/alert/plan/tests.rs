@@ -29,9 +29,9 @@ fn failing(failures: &str) -> State {
     State::Failing(trouble(failures))
 }
 
-fn open(number: u64, failures: &str, told_days_ago: i64) -> Known {
-    let told = Told::new(keys(failures), days_ago(99), days_ago(told_days_ago));
-    Known {
+fn open(number: u64, failures: &str, told_days_ago: i64) -> TrackedIssue {
+    let told = IssueState::new(keys(failures), days_ago(99), days_ago(told_days_ago));
+    TrackedIssue {
         number,
         url: None,
         topic: topic(),
@@ -40,11 +40,14 @@ fn open(number: u64, failures: &str, told_days_ago: i64) -> Known {
     }
 }
 
-fn closed(failures: &str, days: i64, as_not_planned: bool) -> Known {
-    Known { closed: Some(Closed { at: days_ago(days), as_not_planned }), ..open(1, failures, days) }
+fn closed(failures: &str, days: i64, as_not_planned: bool) -> TrackedIssue {
+    TrackedIssue {
+        closed: Some(Closed { at: days_ago(days), as_not_planned }),
+        ..open(1, failures, days)
+    }
 }
 
-fn decide(state: State, issues: &[Known], may_only_create: bool) -> String {
+fn decide(state: State, issues: &[TrackedIssue], may_only_create: bool) -> String {
     let planner = Planner { manifest: "m", now: NOW, remind: Some(TimeDelta::days(7)), issues };
     let actions =
         planner.plan_one(&Alarm { topic: topic(), state, assignees: Vec::new(), may_only_create });

@@ -9,15 +9,13 @@ use serde::Deserialize;
 
 use super::Batch;
 use super::objects::{Blob, TEXT, object};
-use crate::audit::WorkflowSet;
 use crate::evidence::workflows::{FOLDER, is_yaml};
-use crate::evidence::{Fact, Unknown};
 use crate::github::graphql::Kind;
 use crate::github::replies::Repository;
-use crate::github::{ApiError, RepoApi, Route};
+use crate::github::{ApiError, RepoApi, Route, needing};
+use crate::model::{Fact, Unknown};
 use crate::schedule::Time;
-use crate::workflow::syntax::yaml::MAX_BYTES;
-use crate::workflow::{Files, Workflow};
+use crate::workflow::{Files, MAX_BYTES, Workflow, WorkflowSet};
 
 const REPOSITORIES: Kind = Kind { name: "repositories", per_query: 25 };
 /// Of one repository's workflows and actions together.
@@ -66,7 +64,7 @@ struct FolderEntry {
 }
 
 fn unknown(error: ApiError) -> Unknown {
-    Unknown::needing("contents: read")(error)
+    needing("contents: read")(error)
 }
 
 impl Batch {

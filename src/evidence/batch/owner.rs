@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::evidence::Unknown;
 use crate::github::graphql::{Connection, Graph, PageInfo, quoted};
-use crate::github::{ApiError, RepoName};
+use crate::github::{ApiError, RepoName, needing};
+use crate::model::Unknown;
 use crate::net::Repeat;
 
 const PAGE_LIMIT: usize = 2000;
@@ -89,7 +89,7 @@ async fn page(
             answered = graph.query(&query(size), repeat).await;
         }
     }
-    let unknown = Unknown::needing("metadata: read");
+    let unknown = needing("metadata: read");
     let mut answer = answered.map_err(&unknown)?;
     let found = answer.data.remove("repositoryOwner").unwrap_or_default();
     match (serde_json::from_value(found), answer.problems.first()) {

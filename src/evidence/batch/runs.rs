@@ -4,9 +4,10 @@ use serde::Deserialize;
 
 use super::Batch;
 use crate::evidence::repository::Registered;
-use crate::evidence::runs::{LATEST, Run, RunJob, RunList, RunStep};
+use crate::evidence::runs::{LATEST, RunList};
 use crate::evidence::workflows::FOLDER;
 use crate::github::graphql::{Connection, Kind};
+use crate::model::{Conclusion, Event, Run, RunJob, RunStep};
 use crate::schedule::Time;
 
 const RUNS: Kind = Kind { name: "lists of runs", per_query: 40 };
@@ -22,7 +23,7 @@ struct WithRuns {
 struct RunNode {
     id: String,
     database_id: u64,
-    event: String,
+    event: Event,
     created_at: Time,
     updated_at: Option<Time>,
     url: Option<String>,
@@ -31,7 +32,7 @@ struct RunNode {
 
 #[derive(Deserialize)]
 struct Ending {
-    conclusion: Option<String>,
+    conclusion: Conclusion,
 }
 
 #[derive(Deserialize)]
@@ -51,12 +52,8 @@ struct Suite {
 struct JobNode {
     database_id: u64,
     name: String,
-    conclusion: Option<String>,
+    conclusion: Conclusion,
     steps: Option<Connection<RunStep>>,
-}
-
-fn as_in_rest(conclusion: Option<String>) -> Option<String> {
-    conclusion.map(|word| word.to_ascii_lowercase())
 }
 
 impl Batch {
@@ -80,7 +77,7 @@ impl Batch {
             Run {
                 id: node.database_id,
                 event: node.event,
-                conclusion: as_in_rest(node.check_suite.conclusion),
+                conclusion: node.check_suite.conclusion,
                 created_at: node.created_at,
                 run_started_at: None,
                 updated_at: node.updated_at,
@@ -104,12 +101,11 @@ impl Batch {
         if !jobs.is_whole() || jobs.nodes.is_empty() || !jobs.nodes.iter().all(has_all_steps) {
             return None;
         }
-        let step = |step: RunStep| RunStep { conclusion: as_in_rest(step.conclusion), ..step };
         let jobs = jobs.nodes.into_iter().map(|job| RunJob {
             id: job.database_id,
             name: job.name,
-            conclusion: as_in_rest(job.conclusion),
-            steps: job.steps.map(|steps| steps.nodes.into_iter().map(step).collect()),
+            conclusion: job.conclusion,
+            steps: job.steps.map(|steps| steps.nodes),
         });
         Some(jobs.collect())
     }

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{deepest, shallow};
-use crate::evidence::git::Checkout;
-use crate::evidence::{Fact, Question, Sources, Unknown, blocking};
+use crate::evidence::{Context, Question, blocking};
+use crate::git::Checkout;
 use crate::manifest::composed;
+use crate::model::{Fact, Unknown};
 use crate::schedule::Time;
 
 /// Over a year of an hourly job.
@@ -41,8 +42,8 @@ pub struct Commit {
 impl Question for CommitLog {
     type Answer = Log;
 
-    async fn read(&self, sources: &Sources) -> Fact<Log> {
-        let checkout = deepest(sources, self.0.as_deref()).await?;
+    async fn read(&self, context: &Context) -> Fact<Log> {
+        let checkout = deepest(context, self.0.as_deref()).await?;
         blocking(move || read(&checkout)).await
     }
 }

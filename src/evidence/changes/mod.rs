@@ -6,17 +6,18 @@ mod versions;
 pub use log::{Commit, CommitLog, Log};
 pub use versions::{History, Track, Version, Versions};
 
-use super::git::Checkout;
-use super::{Fact, Sources, Unknown, blocking};
+use super::{Context, blocking};
+use crate::git::Checkout;
+use crate::model::{Fact, Unknown};
 
 /// The longest history to be had of `branch`, or of `HEAD`. It has a `head`.
-async fn deepest(sources: &Sources, branch: Option<&str>) -> Fact<Checkout> {
-    let checkout = sources.checkout()?;
+async fn deepest(context: &Context, branch: Option<&str>) -> Fact<Checkout> {
+    let checkout = context.checkout()?;
     let revision = match branch {
         Some(branch) => Some(format!("refs/heads/{branch}")),
         None => checkout.head.clone().filter(|_| !checkout.shallow.is_empty()),
     };
-    if let (Some(revision), Ok(remote)) = (revision, sources.local()?.remote.clone())
+    if let (Some(revision), Ok(remote)) = (revision, context.local()?.remote.clone())
         && let Ok(Some(fetched)) = blocking(move || remote.fetch(&revision)).await
         && fetched.head.is_some()
     {

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use futures_util::future::join_all;
 
 use super::{deepest, shallow};
-use crate::evidence::git::{Blobs, Change, Checkout, Entry, Flow, Tree, Visit, pathspecs, walk};
-use crate::evidence::outputs::{Changed, Member, Observe, real_changes};
-use crate::evidence::{Fact, Question, Sources, Unknown, blocking};
+use crate::evidence::observation::{Changed, Member};
+use crate::evidence::sources::{Observe, real_changes};
+use crate::evidence::{Context, Question, blocking};
+use crate::git::{Blobs, Change, Checkout, Entry, Flow, Tree, Visit, pathspecs, walk};
 use crate::manifest::Output;
+use crate::model::{Fact, Unknown};
 use crate::net::Budget;
 use crate::schedule::Time;
 
@@ -53,20 +55,20 @@ pub struct Version {
 impl Question for Versions {
     type Answer = History;
 
-    async fn read(&self, sources: &Sources) -> Fact<History> {
-        let mut answers = Versions::read_all(std::slice::from_ref(self), sources).await;
+    async fn read(&self, context: &Context) -> Fact<History> {
+        let mut answers = Versions::read_all(std::slice::from_ref(self), context).await;
         answers.pop().unwrap_or_else(|| Err(Unknown::because("it was not read")))
     }
 
-    async fn read_all(questions: &[Versions], sources: &Sources) -> Vec<Fact<History>> {
+    async fn read_all(questions: &[Versions], context: &Context) -> Vec<Fact<History>> {
         let mut by_branch: BTreeMap<Option<&str>, (Vec<usize>, Vec<Versions>)> = BTreeMap::new();
         for (place, question) in questions.iter().enumerate() {
             let branch = question.output.0.branch.as_deref();
             by_branch.entry(branch).or_default().extend([(place, question.clone())]);
         }
         let batches = by_branch.into_iter().map(async |(branch, (places, questions))| {
-            let budget = sources.budget.clone();
-            let histories = match deepest(sources, branch).await {
+            let budget = context.budget.clone();
+            let histories = match deepest(context, branch).await {
                 Ok(checkout) => blocking(move || read(&checkout, &questions, &budget)).await,
                 Err(unknown) => Err(unknown),
             };

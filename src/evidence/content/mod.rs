@@ -8,8 +8,8 @@ use std::path::Path;
 
 pub use timestamp::{NoTimestamp, Written};
 
-use super::{Fact, Unknown};
 use crate::manifest::Content;
+use crate::model::{Fact, Unknown};
 
 /// The most that is read of one output. Size and age need no read, and have no limit.
 pub const SIZE_LIMIT: usize = 64 << 20;

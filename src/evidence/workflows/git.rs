@@ -5,7 +5,7 @@ use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::audit::PathState;
+use crate::workflow::PathState;
 
 const MAX_PATHS: usize = 200;
 

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::{Event, Mention, Runner, Scenario};
+use crate::model::CredentialKind;
+use crate::workflow::Environment;
 use crate::workflow::paths::WORKSPACE;
 use crate::workflow::syntax::{File, Spot, Text};
 use crate::workflow::value::{Kind, Origin, Origins, SOME, Truth, Value, Values};
-use crate::workflow::{CredentialKind, Environment};
 
 /// Parts of `github.event` that only other events have.
 const OTHER_PAYLOADS: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use super::contexts::Scope;
 use super::{Runner, Test};
-use crate::workflow::CredentialKind;
+use crate::model::CredentialKind;
 use crate::workflow::syntax::expression::{Comparison, Expr, Func, Template};
 use crate::workflow::syntax::{Pairs, Text};
 use crate::workflow::value::{ANY, Kind, Origin, Origins, SOME, Truth, Value, Values, same};

@@ -61,7 +61,9 @@ impl<'a> Shell<'a> {
             Statement::Group(body) => return self.block(body),
             Statement::Redirected(inner, redirects) => return self.redirected(inner, redirects),
             Statement::If { arms, otherwise } => return self.conditional(arms, otherwise),
-            Statement::Case { subject, arms, offset } => return self.case(subject, arms, *offset),
+            Statement::Case { subject, arms, offset } => {
+                return self.case(subject, arms, *offset);
+            }
             Statement::For { variable, items, body } => {
                 return self.for_loop(variable, items, body);
             }

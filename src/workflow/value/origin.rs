@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::workflow::CredentialKind;
+use crate::model::CredentialKind;
 
 /// Past this many, further ones change no decision.
 const MAX_ORIGINS: usize = 128;

@@ -1,0 +1,101 @@
+//! The report of many repositories: the usual one, and what it covers.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::scope::{Scope, label};
+use crate::model::{JobReport, Report, Status, worst_of};
+use crate::schedule::Time;
+use std::collections::HashMap;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FleetReport {
+    #[serde(flatten)]
+    pub report: Report,
+    #[serde(rename = "fleet")]
+    pub scope: Scope,
+}
+
+impl FleetReport {
+    pub fn new(now: Time, scope: Scope, strict: bool) -> FleetReport {
+        FleetReport { report: Report { strict, ..Report::new(now, Vec::new(), Vec::new()) }, scope }
+    }
+
+    /// Tells this fleet's issue from any other. A run that asks less must not close it.
+    pub fn id(&self) -> String {
+        let extras = self.scope.extras.iter().map(|extra| format!(" +{extra}"));
+        format!("fleet:{}{}", label(&self.scope.targets), extras.collect::<String>())
+    }
+
+    pub(super) fn absorb(&mut self, part: Report) {
+        self.report.jobs.extend(part.jobs);
+        self.report.checks.extend(part.checks);
+        self.report.notes.extend(part.notes);
+    }
+
+    /// Puts the worst first, in an order that does not depend on which answer came first.
+    pub(super) fn finish(mut self) -> FleetReport {
+        let overview = self.overview();
+        let statuses = statuses(&self.report);
+        let Report { jobs, checks, notes, .. } = &mut self.report;
+        jobs.sort_by_cached_key(|job| (Reverse(statuses.get(&key(job))), job.repo.clone()));
+        checks.sort_by_cached_key(|check| (Reverse(check.status), check.repo.clone()));
+        notes.sort();
+        notes.dedup();
+        notes.extend(overview);
+        let named: HashSet<&String> = checks.iter().flat_map(|check| &check.repo).collect();
+        self.scope.public.retain(|name| named.contains(name));
+        self
+    }
+
+    /// The notes that follow from the whole, and so are not carried into a merged report.
+    pub(super) fn overview(&self) -> Vec<String> {
+        let scope = &self.scope;
+        let read = [
+            (scope.with_manifest, "with a manifest"),
+            (scope.inferred, "inferred from workflows"),
+            (scope.without_jobs, "with no scheduled job"),
+            (scope.unreadable, "unreadable"),
+        ];
+        let total = read.iter().fold(0, |total: usize, (number, _)| total.saturating_add(*number));
+        let read = read.iter().filter(|(number, _)| *number > 0);
+        let read: Vec<String> = read.map(|(number, how)| format!("{number} {how}")).collect();
+        let part = scope.shard.map(|shard| format!(" in shard {shard}")).unwrap_or_default();
+        let colon = if read.is_empty() { "" } else { ": " };
+        let mut notes =
+            vec![format!("{}{part}{colon}{}", repositories(total, ""), read.join(", "))];
+        if scope.skipped_archived > 0 {
+            let skipped = repositories(scope.skipped_archived, "archived ");
+            notes.push(format!("skipped {skipped} (add --archived)"));
+        }
+        if scope.skipped_forks > 0 {
+            let skipped = crate::text::words::count(scope.skipped_forks, "fork");
+            notes.push(format!("skipped {skipped} (add --forks)"));
+        }
+        // The formats name a repository only where there are several.
+        let named: BTreeSet<&String> =
+            self.report.checks.iter().flat_map(|check| &check.repo).collect();
+        if let (1, Some(only)) = (named.len(), named.first()) {
+            notes.push(format!("the findings are those of {only}"));
+        }
+        notes
+    }
+}
+
+fn repositories(number: usize, sort: &str) -> String {
+    format!("{number} {sort}{}", if number == 1 { "repository" } else { "repositories" })
+}
+
+/// A job's repository and name.
+pub type JobKey = (Option<String>, String);
+
+pub fn key(job: &JobReport) -> JobKey {
+    (job.repo.clone(), job.name.clone())
+}
+
+pub fn statuses(report: &Report) -> HashMap<JobKey, Status> {
+    let jobs = report.checks_by_job().into_iter();
+    jobs.map(|(job, checks)| (key(job), worst_of(&checks))).collect()
+}

@@ -1,0 +1,148 @@
+//! Sees one output before and after the job.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crate::evidence::content::read_file;
+use crate::evidence::observation::{Changed, Member, Observation};
+use crate::evidence::sources::{Observe, to_time};
+use crate::evidence::worktree::{self, Compared, Snapshot};
+use crate::evidence::{Context, Question, blocking};
+use crate::judge::outputs::age::Due;
+use crate::judge::proof;
+use crate::manifest::Output;
+use crate::model::{Check, Fact, Unknown, Via};
+use crate::schedule::Time;
+
+/// Where a run began that freshdog joins only at its end.
+#[derive(Clone)]
+pub struct Start {
+    pub commit: Fact<String>,
+    pub time: Fact<SystemTime>,
+}
+
+enum Before {
+    Files(Fact<Snapshot>),
+    Clock(Fact<Option<Time>>),
+    Start(Start),
+}
+
+pub struct Baseline {
+    pub output: Arc<Output>,
+    is_on_disk: bool,
+    before: Before,
+    /// The files as the job left them.
+    result: Option<Snapshot>,
+}
+
+fn is_on_disk(output: &Output, context: &Context) -> bool {
+    let is_checked_out = |branch: &String| {
+        context
+            .checkout()
+            .is_ok_and(|checkout| checkout.current_ref() == Some(format!("refs/heads/{branch}")))
+    };
+    matches!(output.kind.key, "path" | "file") && output.branch.as_ref().is_none_or(is_checked_out)
+}
+
+async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
+    let (directory, output) = (context.local()?.directory.clone(), output.clone());
+    blocking(move || Snapshot::take(&directory, &output)).await
+}
+
+impl Baseline {
+    /// `seen` is the output as `check` would see it now.
+    pub async fn before(
+        output: &Arc<Output>,
+        seen: &Fact<Observation>,
+        context: &Context,
+    ) -> Baseline {
+        let is_on_disk = is_on_disk(output, context);
+        let before = match is_on_disk {
+            true => Before::Files(snapshot(output, context).await),
+            false => Before::Clock(proof::clock_before(output, seen)),
+        };
+        Baseline { output: output.clone(), is_on_disk, before, result: None }
+    }
+
+    pub fn since(output: &Arc<Output>, start: &Start, context: &Context) -> Baseline {
+        let is_on_disk = is_on_disk(output, context);
+        Baseline {
+            output: output.clone(),
+            is_on_disk,
+            before: Before::Start(start.clone()),
+            result: None,
+        }
+    }
+
+    pub async fn after(
+        &mut self,
+        due: Due<'_>,
+        context: &Context,
+        allows_unchanged: bool,
+    ) -> Vec<Check> {
+        let before = match &self.before {
+            Before::Clock(before) => before.clone(),
+            // A server's clock counts whole seconds.
+            Before::Start(start) if !self.is_on_disk => {
+                start.time.clone().map(|time| Some(to_time(time) - chrono::TimeDelta::seconds(1)))
+            }
+            _ => {
+                let checks = self.on_disk(due, context, allows_unchanged).await;
+                return checks.unwrap_or_else(|why| vec![proof::unknown(&self.output, &why)]);
+            }
+        };
+        proof::of_remote(due, &before, &Observe(self.output.clone()).read(context).await)
+    }
+
+    async fn on_disk(
+        &mut self,
+        due: Due<'_>,
+        context: &Context,
+        allows_unchanged: bool,
+    ) -> Fact<Vec<Check>> {
+        let (output, is_committed) = (&self.output, self.output.kind.key == "path");
+        let result = self.result.insert(snapshot(output, context).await?);
+        let files: Vec<Compared> = match &self.before {
+            Before::Start(start) if is_committed => {
+                result.since_commit(context.checkout()?, &start.commit.clone()?, output)?
+            }
+            Before::Start(start) => result.written_after(start.time.clone()?),
+            Before::Files(before) => result.since(before.as_ref().map_err(Unknown::clone)?),
+            Before::Clock(_) => Vec::new(),
+        };
+        let ignored = if is_committed {
+            context.checkout().and_then(|checkout| worktree::ignored(checkout, output))
+        } else {
+            Ok(HashSet::new())
+        };
+        let work = match proof::work_on_disk(
+            output,
+            &files,
+            ignored.as_ref().unwrap_or(&HashSet::new()),
+            allows_unchanged,
+        ) {
+            Ok(work) => work,
+            Err(check) => return Ok(vec![*check]),
+        };
+        let members = work.into_iter().map(|Compared { file, .. }| {
+            Member::new(&file.name, Changed::At(due.now)).with_content(
+                output,
+                Ok(file.size),
+                || read_file(&file.path),
+            )
+        });
+        let mut checks = proof::of_work(due, &members.collect::<Vec<Member>>());
+        let question = format!("whether {} can be committed", output.subject);
+        checks.extend(ignored.err().map(|why| {
+            why.check(crate::model::Rule::Proof, &output.subject, &question).via(Via::Git)
+        }));
+        Ok(checks)
+    }
+
+    /// A file that has been altered since [`Baseline::after`] saw it.
+    pub async fn first_altered(&self, context: &Context) -> Fact<Option<String>> {
+        let Some(result) = &self.result else { return Ok(None) };
+        Ok(snapshot(&self.output, context).await?.first_altered(result))
+    }
+}

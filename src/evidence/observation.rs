@@ -1,0 +1,139 @@
+//! What every source says of an output.
+
+use super::content::{Inspection, inspect};
+use crate::manifest::Output;
+use crate::model::{Fact, Unknown, Via};
+use crate::schedule::Time;
+
+#[derive(Debug, Clone)]
+pub enum Observation {
+    /// Every member with `each`, else those that changed last. Never none.
+    Found {
+        via: Via,
+        members: Vec<Member>,
+    },
+    Missing(Missing),
+    /// The manifest asks for a clock that would lie.
+    Misread {
+        why: String,
+        fix: String,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Missing {
+    pub via: Via,
+    /// Follows the output's name in a sentence: "does not exist".
+    pub how: String,
+    /// `Ok(None)` where nothing shows that it ever existed.
+    pub deleted: Fact<Option<Time>>,
+    /// What a mistyped name may have meant.
+    pub near: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    pub name: String,
+    pub changed: Changed,
+    /// Exact where it is below `min_bytes`; otherwise it may be only a lower bound.
+    /// `None` for something that has no content.
+    pub size: Option<Fact<u64>>,
+    /// `None` where the manifest asks nothing of the text.
+    pub text: Option<Fact<Inspection>>,
+    pub link: Option<String>,
+    /// Something newer that does not count, for a reader who wonders why this is stale.
+    pub passed_over: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Changed {
+    At(Time),
+    /// Somewhere between two bounds, of which either or both may be open.
+    Within {
+        earliest: Option<Time>,
+        latest: Option<Time>,
+        gap: Unknown,
+    },
+}
+
+impl Changed {
+    pub fn unknown(gap: Unknown) -> Changed {
+        Changed::Within { earliest: None, latest: None, gap }
+    }
+
+    pub fn no_later_than(latest: Time, gap: Unknown) -> Changed {
+        Changed::Within { earliest: None, latest: Some(latest), gap }
+    }
+
+    pub fn exact(&self) -> Fact<Time> {
+        match self {
+            Changed::At(time) => Ok(*time),
+            Changed::Within { gap, .. } => Err(gap.clone()),
+        }
+    }
+
+    pub fn earliest(&self) -> Option<Time> {
+        match self {
+            Changed::At(time) => Some(*time),
+            Changed::Within { earliest, .. } => *earliest,
+        }
+    }
+
+    pub fn latest(&self) -> Option<Time> {
+        match self {
+            Changed::At(time) => Some(*time),
+            Changed::Within { latest, .. } => *latest,
+        }
+    }
+}
+
+impl Member {
+    pub fn new(name: impl Into<String>, changed: Changed) -> Member {
+        Member { name: name.into(), changed, size: None, text: None, link: None, passed_over: None }
+    }
+
+    /// Adds the size, and if the manifest asks about the text, what `read` gives.
+    pub fn with_content(
+        self,
+        output: &Output,
+        size: Fact<u64>,
+        read: impl FnOnce() -> Fact<Vec<u8>>,
+    ) -> Member {
+        const LONGEST_MARK: u64 = 3;
+        let may_be_a_mark = size.as_ref().is_ok_and(|size| (2..=LONGEST_MARK).contains(size));
+        let bytes = (output.content.needs_text() || may_be_a_mark).then(read);
+        let is_only_a_mark = matches!(&bytes, Some(Ok(bytes)) if crate::text::BYTE_ORDER_MARKS.contains(&bytes.as_slice()));
+        let size = if is_only_a_mark { Ok(0) } else { size };
+        let text = bytes
+            .filter(|_| output.content.needs_text())
+            .map(|bytes| Ok(inspect(&output.content, &bytes?)));
+        Member { size: Some(size), text, ..self }
+    }
+}
+
+impl Observation {
+    pub fn missing(via: Via, how: impl Into<String>) -> Observation {
+        Observation::Missing(Missing { via, how: how.into(), deleted: Ok(None), near: None })
+    }
+
+    /// `how` says what is wrong when there is no member.
+    pub fn of(via: Via, members: Vec<Member>, how: &str) -> Observation {
+        if members.is_empty() {
+            Observation::missing(via, how)
+        } else {
+            Observation::Found { via, members }
+        }
+    }
+}
+
+/// Keeps all of `found` for an output with `each`, else the newest.
+pub fn relevant<T>(output: &Output, mut found: Vec<T>, time: impl Fn(&T) -> Time) -> Vec<T> {
+    let newest = found.iter().map(&time).max();
+    found.retain(|item| output.each || Some(time(item)) == newest);
+    found
+}
+
+/// For a list that was not read to its end, where something newer may lie.
+pub fn list_too_long() -> Unknown {
+    Unknown::because("GitHub's list is longer than the 1,000 entries that are read")
+}

@@ -1,0 +1,92 @@
+//! `artifact`: the newest upload from a run on this repository's default branch.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::one_by_one;
+use crate::evidence::Context;
+use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
+use crate::github::{Route, needing};
+use crate::manifest::{Kind, Output, Target};
+use crate::model::{Fact, Via};
+use crate::schedule::Time;
+
+pub const KIND: Kind = Kind {
+    key: "artifact",
+    about: "The name of a workflow artifact, or a glob",
+    noun: "artifact",
+    target: Target::name,
+    options: &["min_bytes", "exclude"],
+    text_with: None,
+};
+
+#[derive(Deserialize)]
+struct Artifact {
+    name: String,
+    size_in_bytes: u64,
+    #[serde(default)]
+    expired: bool,
+    created_at: Option<Time>,
+    workflow_run: Option<Origin>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    head_branch: Option<String>,
+    repository_id: Option<u64>,
+    head_repository_id: Option<u64>,
+}
+
+pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+    one_by_one(outputs, async |output| read(output, context).await).await
+}
+
+async fn read(output: &Output, context: &Context) -> Fact<Observation> {
+    let api = context.api()?;
+    let repository = api.repository().await.map_err(needing("actions: read"))?;
+    let is_live = |artifact: &&Artifact| !artifact.expired && output.is_named(&artifact.name);
+    // A fork's pull request can upload under the same name, from a branch of the same name.
+    let is_ours = |artifact: &&Artifact| {
+        artifact.workflow_run.as_ref().is_some_and(|run| {
+            run.head_branch.as_ref() == Some(&repository.default_branch)
+                && run.head_repository_id.is_some()
+                && run.head_repository_id == run.repository_id.or(repository.id)
+        })
+    };
+    let mut route = Route::new("actions/artifacts").with("per_page", 100);
+    if output.pattern().is_some_and(|pattern| !pattern.is_glob()) {
+        route = route.with("name", &output.subject);
+    }
+    let has_one = |artifacts: &[Artifact]| {
+        artifacts.iter().filter(is_live).any(|artifact| is_ours(&artifact))
+    };
+    let listing =
+        api.list(route, Some("artifacts"), 10, has_one).await.map_err(needing("actions: read"))?;
+
+    let ours = listing.items.iter().filter(is_live).filter(is_ours);
+    let newest = ours
+        .filter_map(|artifact| Some((artifact, artifact.created_at?)))
+        .max_by_key(|(_, time)| *time);
+    let elsewhere = format!("from a fork or another branch than {}", repository.default_branch);
+    match newest {
+        Some((artifact, time)) => {
+            let member = Member {
+                size: Some(Ok(artifact.size_in_bytes)),
+                passed_over: listing
+                    .items
+                    .iter()
+                    .filter(is_live)
+                    .any(|other| other.created_at > Some(time))
+                    .then(|| format!("a newer one is {elsewhere}")),
+                ..Member::new(&artifact.name, Changed::At(time))
+            };
+            Ok(Observation::Found { via: Via::Api, members: vec![member] })
+        }
+        None if !listing.is_whole => Err(list_too_long()),
+        None if listing.items.iter().any(|artifact| is_live(&artifact)) => {
+            Ok(Observation::missing(Via::Api, format!("was uploaded only {elsewhere}")))
+        }
+        None => Ok(Observation::missing(Via::Api, "does not exist, or has expired")),
+    }
+}

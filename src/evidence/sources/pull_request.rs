@@ -1,0 +1,92 @@
+//! `pull_request`: the last time that one from a matching branch was opened or pushed to.
+
+use std::sync::Arc;
+
+use super::one_by_one;
+use crate::evidence::Context;
+use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
+use crate::github::replies::{Commit, PullRequest};
+use crate::github::{RepoApi, Route, needing};
+use crate::manifest::{Kind, Output, Target};
+use crate::model::{Fact, Unknown, Via};
+use crate::schedule::Time;
+
+pub const KIND: Kind = Kind {
+    key: "pull_request",
+    about: "A glob for the head branch of a pull request",
+    noun: "pull request from",
+    target: Target::name,
+    options: &["exclude"],
+    text_with: None,
+};
+
+/// How many pull requests have their last push looked up.
+const LOOKUP_LIMIT: usize = 10;
+
+pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+    one_by_one(outputs, async |output| read(output, context.api()?).await).await
+}
+
+/// A comment moves `updated_at` too, so it is only an upper bound for the last push.
+fn bound(pull: &PullRequest) -> Time {
+    pull.updated_at.unwrap_or(pull.created_at)
+}
+
+async fn read(output: &Output, api: &RepoApi) -> Fact<Observation> {
+    let unknown = needing("pull-requests: read");
+    let repository = api.repository().await.map_err(&unknown)?;
+    let is_ours =
+        |pull: &&PullRequest| pull.is_from(repository) && output.is_named(&pull.head.branch);
+    let has_the_newest = |pulls: &[PullRequest]| {
+        let opened = pulls.iter().filter(is_ours).map(|pull| pull.created_at).max();
+        opened.is_some() && pulls.last().map(bound) <= opened
+    };
+    let route =
+        Route::new("pulls").with("state", "all").with("sort", "updated").with("direction", "desc");
+    let listing =
+        api.list(route.with("per_page", 100), None, 10, has_the_newest).await.map_err(&unknown)?;
+
+    let mut pulls: Vec<&PullRequest> = listing.items.iter().filter(is_ours).collect();
+    pulls.sort_by_key(|pull| std::cmp::Reverse(bound(pull)));
+    let Some(mut newest) =
+        pulls.iter().map(|pull| (pull.created_at, *pull)).max_by_key(|(time, _)| *time)
+    else {
+        return match listing.items.last().filter(|_| !listing.is_whole) {
+            Some(oldest) => Ok(found(Member::new(
+                &output.subject,
+                Changed::no_later_than(bound(oldest), list_too_long()),
+            ))),
+            None => Ok(Observation::missing(Via::Api, "was never opened")),
+        };
+    };
+    let mut doubt = None;
+    for (index, pull) in pulls.into_iter().enumerate() {
+        if bound(pull) <= newest.0 {
+            break;
+        }
+        match if index < LOOKUP_LIMIT { last_push(api, pull).await } else { Err(list_too_long()) } {
+            Ok(pushed) if pushed > newest.0 => newest = (pushed, pull),
+            Ok(_) => {}
+            Err(gap) => doubt = doubt.or(Some((bound(pull), gap))),
+        }
+    }
+    let (time, pull) = newest;
+    let changed = match doubt {
+        Some((latest, gap)) => {
+            Changed::Within { earliest: Some(time), latest: Some(latest.max(time)), gap }
+        }
+        None => Changed::At(time),
+    };
+    Ok(found(Member { link: pull.html_url.clone(), ..Member::new(&pull.head.branch, changed) }))
+}
+
+fn found(member: Member) -> Observation {
+    Observation::Found { via: Via::Api, members: vec![member] }
+}
+
+async fn last_push(api: &RepoApi, pull: &PullRequest) -> Fact<Time> {
+    let undated = || Unknown::because("GitHub gives no date for its last commit");
+    let route = Route::new("commits").segment(pull.head.sha.as_ref().ok_or_else(undated)?);
+    let commit: Commit = api.get(route).await.map_err(needing("contents: read"))?;
+    commit.time().ok_or_else(undated)
+}

@@ -1,0 +1,141 @@
+//! `release`: a published release, or one of its assets.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::one_by_one;
+use crate::evidence::Context;
+use crate::evidence::content::{SIZE_LIMIT, too_large};
+use crate::evidence::observation::{Changed, Member, Observation, list_too_long, relevant};
+use crate::github::{RepoApi, Route, needing};
+use crate::manifest::{Kind, Output, Pattern, Target};
+use crate::model::{Fact, Unknown, Via};
+use crate::schedule::Time;
+
+pub const KIND: Kind = Kind {
+    key: "release",
+    about: "A glob for the tag of a published release",
+    noun: "release",
+    target: Target::name,
+    options: &["asset", "each", "exclude"],
+    text_with: Some("asset"),
+};
+
+#[derive(Deserialize)]
+struct Release {
+    tag_name: String,
+    #[serde(default)]
+    draft: bool,
+    published_at: Option<Time>,
+    html_url: Option<String>,
+    #[serde(default)]
+    assets: Vec<Asset>,
+}
+
+#[derive(Deserialize)]
+struct Asset {
+    id: u64,
+    name: String,
+    size: u64,
+    state: Option<String>,
+    updated_at: Time,
+}
+
+pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+    // The list's order is not that of publication, so no page can be left out.
+    let route = Route::new("releases").with("per_page", 100);
+    let listed = async {
+        context
+            .api()?
+            .list::<Release>(route, None, 10, |_| false)
+            .await
+            .map_err(needing("contents: read"))
+    }
+    .await;
+    one_by_one(outputs, async |output| {
+        let listing = listed.as_ref().map_err(Unknown::clone)?;
+        let tagged: Vec<&Release> =
+            listing.items.iter().filter(|release| output.is_named(&release.tag_name)).collect();
+        let published = tagged.iter().filter(|release| !release.draft);
+        let published: Vec<(&Release, Time)> =
+            published.filter_map(|release| Some((*release, release.published_at?))).collect();
+        let how = match &output.asset {
+            Some(asset) if !published.is_empty() => format!("has no asset {}", asset.as_str()),
+            _ if tagged.is_empty() => "does not exist".to_owned(),
+            _ => "is only a draft".to_owned(),
+        };
+        let mut members = match &output.asset {
+            Some(asset) => assets(context.api()?, output, asset, &published).await,
+            None => releases(output, published),
+        };
+        let draft = tagged
+            .iter()
+            .find(|release| release.draft)
+            .map(|draft| format!("{} is only a draft", draft.tag_name));
+        members.iter_mut().for_each(|member| member.passed_over = draft.clone());
+        if !listing.is_whole && members.is_empty() {
+            return Err(list_too_long());
+        }
+        if !listing.is_whole && output.each {
+            members.push(Member::new(&output.subject, Changed::unknown(list_too_long())));
+        }
+        Ok(Observation::of(Via::Api, members, &how))
+    })
+    .await
+}
+
+fn releases(output: &Output, published: Vec<(&Release, Time)>) -> Vec<Member> {
+    let members =
+        relevant(output, published, |(_, time)| *time).into_iter().map(|(release, time)| Member {
+            link: release.html_url.clone(),
+            ..Member::new(&release.tag_name, Changed::At(time))
+        });
+    members.collect()
+}
+
+/// With `each`, every matching asset of the release that has the newest one.
+async fn assets(
+    api: &RepoApi,
+    output: &Output,
+    wanted: &Pattern,
+    published: &[(&Release, Time)],
+) -> Vec<Member> {
+    let is_wanted = |asset: &&Asset| {
+        wanted.matches(&asset.name)
+            && !output.excludes(&asset.name)
+            && asset.state.as_deref().is_none_or(|state| state == "uploaded")
+    };
+    let newest_in = |release: &Release| {
+        release.assets.iter().filter(is_wanted).map(|asset| asset.updated_at).max()
+    };
+    let Some((release, _)) = published.iter().max_by_key(|(release, _)| newest_in(release)) else {
+        return Vec::new();
+    };
+    let mut members = Vec::new();
+    for asset in relevant(output, release.assets.iter().filter(is_wanted).collect(), |asset| {
+        asset.updated_at
+    }) {
+        let bytes =
+            if output.content.needs_text() { download(api, asset).await } else { Ok(Vec::new()) };
+        let member = Member::new(
+            format!("{}/{}", release.tag_name, asset.name),
+            Changed::At(asset.updated_at),
+        );
+        members.push(Member {
+            link: release.html_url.clone(),
+            ..member.with_content(output, Ok(asset.size), || bytes)
+        });
+    }
+    members
+}
+
+async fn download(api: &RepoApi, asset: &Asset) -> Fact<Vec<u8>> {
+    if asset.size > SIZE_LIMIT as u64 {
+        return Err(too_large());
+    }
+    let route = Route::new("releases/assets").segment(asset.id);
+    let reply = api.download(route, "application/octet-stream", SIZE_LIMIT).await;
+    let reply = reply.map_err(needing("contents: read"))?;
+    if reply.is_cut { Err(too_large()) } else { Ok(reply.body) }
+}

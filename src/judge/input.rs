@@ -1,0 +1,107 @@
+//! The question put to the judge, and what is known before any read.
+
+use chrono::TimeDelta;
+
+use crate::evidence::presence::Presence;
+use crate::manifest::{Job, Manifest, Output};
+use crate::model::{Fact, Part};
+use crate::schedule::{Cadence, Time};
+use crate::workflow::{Workflow, WorkflowSet};
+
+/// The Actions run that freshdog is a step of.
+#[derive(Debug, Clone)]
+pub struct Running {
+    /// The workflow's path from the repository's root.
+    pub workflow: String,
+    pub run_id: Option<u64>,
+}
+
+pub struct CheckInput<'a> {
+    pub manifest: &'a Manifest,
+    pub workflows: &'a Fact<WorkflowSet>,
+    pub now: Time,
+    /// `OWNER/NAME`.
+    pub repo: Option<String>,
+    /// Empty means all.
+    pub only: Vec<Part>,
+    /// Empty means all.
+    pub jobs: Vec<String>,
+    pub strict: bool,
+    /// An output that fails this is left out, and its job is not watched by its runs instead.
+    pub may_read: fn(&Output) -> bool,
+    /// Whether a `silent-skip` finding still fails when `--only` leaves secrets out.
+    pub doubts_unasked_secrets: bool,
+    pub presence: Presence,
+    pub running: Option<Running>,
+    /// How long GitHub keeps runs.
+    pub retention: TimeDelta,
+    /// The times of earlier runs, oldest first, where a logbook is kept.
+    pub logbook: Option<Vec<Time>>,
+}
+
+impl<'a> CheckInput<'a> {
+    /// The whole question, with GitHub's default retention and nothing known of the caller.
+    pub fn new(
+        manifest: &'a Manifest,
+        workflows: &'a Fact<WorkflowSet>,
+        now: Time,
+    ) -> CheckInput<'a> {
+        CheckInput {
+            manifest,
+            workflows,
+            now,
+            repo: None,
+            only: Vec::new(),
+            jobs: Vec::new(),
+            strict: false,
+            may_read: |_| true,
+            doubts_unasked_secrets: true,
+            presence: Presence::default(),
+            running: None,
+            retention: TimeDelta::days(90),
+            logbook: None,
+        }
+    }
+
+    pub fn asks(&self, part: Part) -> bool {
+        self.only.is_empty() || self.only.contains(&part)
+    }
+
+    pub fn asks_everything(&self) -> bool {
+        Part::ALL.iter().all(|part| self.asks(*part))
+    }
+
+    pub fn selects(&self, job: &Job) -> bool {
+        self.jobs.is_empty() || self.jobs.contains(&job.name)
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        !self.jobs.is_empty() || !self.asks_everything()
+    }
+
+    pub fn all_workflows(&self) -> &'a [Workflow] {
+        self.workflows.as_ref().map_or(&[], |set| &set.workflows)
+    }
+
+    pub fn workflow_of(&self, job: &Job) -> Option<&'a Workflow> {
+        let name = job.workflow.as_ref()?;
+        // They are sorted by name, and one that is named exactly comes before a near match.
+        let all = self.all_workflows();
+        match all.binary_search_by(|workflow| workflow.file_name().cmp(name.as_str())) {
+            Ok(index) => all.get(index),
+            Err(_) => all.iter().find(|workflow| name.names(&workflow.path)),
+        }
+    }
+
+    /// What the job's outputs follow.
+    pub fn cadence_of(&self, job: &Job) -> Option<Cadence> {
+        job.cadence.clone().or_else(|| self.workflow_of(job)?.cadence())
+    }
+
+    /// Whether the workflow exists only to run freshdog.
+    pub fn is_watchdog(&self, workflow: &Workflow) -> bool {
+        let is_running =
+            self.running.as_ref().is_some_and(|running| running.workflow == workflow.path);
+        workflow.summary.is_watchdog || (is_running && workflow.summary.deliveries.is_empty())
+    }
+}

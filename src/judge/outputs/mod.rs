@@ -1,0 +1,11 @@
+//! Is each output fresh, and does it hold what it should?
+
+pub mod age;
+pub mod content;
+pub mod missing;
+pub mod replay;
+mod rule;
+mod state;
+
+pub use rule::judge;
+pub use state::OutputState;

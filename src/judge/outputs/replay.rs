@@ -1,0 +1,205 @@
+//! The judge of outputs, run over every version in history.
+
+use super::age::Due;
+use super::content;
+use crate::evidence::changes::{History, Track, Version};
+use crate::evidence::observation::{Changed, Member};
+use crate::model::{Check, Episode, Lane, Rule, Status, Unknown, Via};
+use crate::schedule::Time;
+use crate::text::words;
+
+/// The versions up to `now`, each with a time that agrees with its place in history.
+fn in_order(track: &Track, now: Time) -> Vec<(Time, &Version)> {
+    let is_dated = |version: &&Version| version.time <= now && version.time > Time::UNIX_EPOCH;
+    let versions: Vec<&Version> = track.versions.iter().filter(is_dated).collect();
+    let time = |index: Option<usize>| Some(versions.get(index?)?.time);
+    let mended = versions.iter().enumerate().map(|(index, version)| {
+        // A date outside those of its neighbours came from a wrong clock.
+        let earliest = time(index.checked_sub(1));
+        let mended = match (earliest, time(Some(index + 1))) {
+            (Some(earliest), Some(latest)) if earliest <= latest => {
+                version.time.clamp(earliest, latest)
+            }
+            (Some(_), None) if time(index.checked_sub(2)) <= Some(version.time) => version.time,
+            (Some(earliest), None) => earliest,
+            _ => version.time,
+        };
+        (mended, *version)
+    });
+    let mut versions: Vec<(Time, &Version)> = mended.collect();
+    versions.sort_by_key(|(time, _)| *time);
+    versions
+}
+
+/// When the track showed life, oldest first.
+pub fn changes(track: &Track, now: Time) -> Vec<Time> {
+    let versions = in_order(track, now).into_iter();
+    versions.filter(|(_, version)| version.is_change).map(|(time, _)| time).collect()
+}
+
+/// A lane of which nothing is known yet.
+pub fn lane(due: Due<'_>) -> Lane {
+    let basis = match due.job.tolerance_of(due.output) {
+        Some(tolerance) => format!("tolerance {}", words::span(tolerance)),
+        None => due.cadence.map(|cadence| cadence.describe()).unwrap_or_default(),
+    };
+    Lane {
+        job: due.job.name.clone(),
+        subject: due.output.subject.clone(),
+        title: due.output.describe(&due.output.subject),
+        basis,
+        ..Lane::default()
+    }
+}
+
+/// What `check` would have said at every moment from `since` until `due.now`.
+pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
+    let mut found = Findings::default();
+    let mut lane = lane(due);
+    for track in &history.tracks {
+        found.judge(due, track, since);
+        lane.changes
+            .extend(changes(track, due.now).into_iter().filter(|time| Some(*time) >= since));
+    }
+    lane.changes.sort();
+    lane.changes.dedup();
+    lane.known_from = found.first_judged.map(|first| since.map_or(first, |since| since.max(first)));
+    lane.episodes = merged(found.episodes);
+    lane.episodes.retain(|episode| episode.recovered_at.is_none_or(|end| Some(end) > since));
+
+    let gap = history.tracks.iter().find_map(|track| track.gap.as_ref());
+    lane.incomplete = gap.is_some() || found.unjudged.is_some();
+    (lane.remark, lane.fix) = match (gap, lane.known_from, found.unjudged) {
+        (Some(Unknown { why, fix }), None, None) => {
+            (Some(format!("no history: {why}")), fix.clone())
+        }
+        (Some(Unknown { why, fix }), Some(from), _) => {
+            (Some(format!("no history before {}: {why}", words::day(from))), fix.clone())
+        }
+        (_, _, Some((count, check))) => {
+            let count = words::count(count, "version");
+            (Some(format!("{count} not judged: {}", check.message)), check.fix)
+        }
+        (None, None, None) => {
+            let by = due.output.author.as_ref().map(|author| format!(" by `{author}`"));
+            (Some(format!("no history: no commit{} has changed it", by.unwrap_or_default())), None)
+        }
+        (None, Some(_), None) => (None, None),
+    };
+    lane
+}
+
+#[derive(Default)]
+struct Findings {
+    episodes: Vec<Episode>,
+    first_judged: Option<Time>,
+    /// How many versions could not be judged, and why not the last of them.
+    unjudged: Option<(usize, Check)>,
+}
+
+impl Findings {
+    fn judge(&mut self, due: Due<'_>, track: &Track, since: Option<Time>) {
+        let versions = in_order(track, due.now);
+        let ends = versions.iter().skip(1).map(|(time, _)| Some(*time)).chain([None]);
+        let mut changed = None;
+        let nothing =
+            Version { time: due.now, is_change: false, members: Vec::new(), withdrawn: None };
+        let mut standing: Vec<(Time, &Version)> = Vec::new();
+        for ((start, version), end) in versions.iter().zip(ends) {
+            changed = if version.is_change { Some(*start) } else { changed };
+            let Some(changed) = changed else { continue };
+            standing.push((changed, version));
+            // Once a version's files are deleted, `check` goes by the newest that are left.
+            let mut from = Some(*start);
+            while let Some(start) = from {
+                let is_gone =
+                    |version: &Version| version.withdrawn.is_some_and(|time| time <= start);
+                while standing.pop_if(|(_, version)| is_gone(version)).is_some() {}
+                let (changed, version) = standing.last().copied().unwrap_or((changed, &nothing));
+                from = version
+                    .withdrawn
+                    .filter(|time| *time <= due.now && end.is_none_or(|end| *time < end));
+                let end = from.or(end);
+                if end.is_none_or(|end| Some(end) > since && end > start) {
+                    self.judge_version(due, version, changed, (start, end));
+                }
+            }
+        }
+    }
+
+    /// `version` stood from `start` to `end`, and the output last showed life at `changed`.
+    fn judge_version(
+        &mut self,
+        due: Due<'_>,
+        version: &Version,
+        changed: Time,
+        (start, end): (Time, Option<Time>),
+    ) {
+        let until = end.unwrap_or(due.now);
+        let mut fail = |rule: Rule, from: Time, last_change: Option<Time>, message: String| {
+            let stale_at = from.max(start).max(due.job.since.unwrap_or(start));
+            if stale_at < until || (end.is_none() && stale_at == until) {
+                let (job, subject) = (due.job.name.clone(), due.output.subject.clone());
+                self.episodes.push(Episode {
+                    job,
+                    subject,
+                    rule,
+                    last_change,
+                    stale_at,
+                    recovered_at: end,
+                    message,
+                });
+            }
+        };
+        if version.members.is_empty() {
+            return fail(Rule::OutputAge, start, Some(changed), "deleted".to_owned());
+        }
+        let dated = |member: &Member| Member { changed: Changed::At(changed), ..member.clone() };
+        let members: Vec<Member> = version.members.iter().map(dated).collect();
+        let age = Due { now: until, ..due }.of_members(&members, Via::Git);
+        if let (Status::Stale, Some(last), Some(deadline)) =
+            (age.status, age.last_change, age.deadline)
+        {
+            let first_due =
+                due.job.since.filter(|since| last < *since).and_then(|since| due.deadline(since));
+            let which = members
+                .first()
+                .filter(|_| due.output.each)
+                .map(|member| format!("{} ", member.name));
+            let what =
+                if due.output.content.timestamp.is_some() { "dated" } else { "last changed" };
+            let message = format!("{}{what} {}", which.unwrap_or_default(), words::day(last));
+            fail(Rule::OutputAge, first_due.unwrap_or(deadline), Some(last), message);
+        }
+        let content = content::judge(due.output, &members);
+        let is_broken = content.as_ref().is_some_and(|check| check.status.is_failure());
+        if let Some(check) = content.as_ref().filter(|_| is_broken) {
+            fail(Rule::OutputContent, start, Some(changed), check.message.clone());
+        }
+        if age.status != Status::Unverifiable || is_broken {
+            self.first_judged = Some(self.first_judged.map_or(start, |first| first.min(start)));
+        }
+        let unknown = [Some(age), content]
+            .into_iter()
+            .flatten()
+            .find(|check| check.status == Status::Unverifiable);
+        if let Some(check) = unknown.filter(|_| !is_broken) {
+            self.unjudged =
+                Some((self.unjudged.as_ref().map_or(0, |(count, _)| *count) + 1, check));
+        }
+    }
+}
+
+/// Stretches that touch would have been one alarm, which the first of them names.
+fn merged(mut episodes: Vec<Episode>) -> Vec<Episode> {
+    episodes.sort_by_key(|episode| episode.stale_at);
+    episodes.dedup_by(|next, kept| {
+        let touches = kept.recovered_at.is_none_or(|end| next.stale_at <= end);
+        if touches {
+            kept.recovered_at =
+                kept.recovered_at.zip(next.recovered_at).map(|(one, other)| one.max(other));
+        }
+        touches
+    });
+    episodes
+}

@@ -1,0 +1,139 @@
+//! Judges what a job delivers.
+
+use std::sync::Arc;
+
+use super::age::{self, Due};
+use super::{OutputState, content, missing};
+use crate::evidence::observation::{Member, Observation};
+use crate::evidence::repository::{HeadTime, RepositoryInfo};
+use crate::evidence::sources::{Observe, OnDefaultBranch};
+use crate::evidence::{Asked, together};
+use crate::judge::context::JobContext;
+use crate::manifest::Output;
+use crate::model::{Check, Rule, Status, Via};
+use crate::schedule::{Time, after};
+use crate::text::words;
+
+pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<OutputState>> {
+    let readable = cx.job.outputs.iter().filter(|output| (cx.input.may_read)(output));
+    together(readable.map(|output| one(cx, output)))
+}
+
+fn one(cx: &JobContext<'_>, output: &Arc<Output>) -> Asked<OutputState> {
+    let due = Due { job: cx.job, output, cadence: cx.cadence(), now: cx.input.now };
+    let here = match cx.facts.ask(Observe(output.clone()))? {
+        Ok(observation) => observation,
+        Err(unknown) => return Ok(unsound(output, due.unknown(&output.subject, &unknown))),
+    };
+    let mut state = of_observation(cx, due, output, &here)?;
+    // A newer commit elsewhere excuses age alone: what this checkout broke or deleted stays wrong.
+    let is_deleted = matches!(&*here, Observation::Missing(missing) if missing.deleted != Ok(None));
+    let mut failures = state.checks.iter().filter(|check| check.status.is_failure());
+    let is_only_old = state.has_failed() && failures.all(|check| check.rule == Rule::OutputAge);
+    if !is_only_old || is_deleted || output.kind.key != "path" {
+        return Ok(state);
+    }
+    if let Some(branch) = &output.branch {
+        let unfetched = || {
+            format!(
+                "{branch} may have been read from this clone; if that is behind, run `git fetch`"
+            )
+        };
+        state.note = cx.facts.ask(RepositoryInfo)?.is_err().then(unfetched);
+        return Ok(state);
+    }
+    match cx.facts.ask(OnDefaultBranch(Observe(output.clone())))?.as_deref() {
+        Ok(None) => {}
+        Ok(Some(observation)) => {
+            let upstream = of_observation(cx, due, output, observation)?;
+            if upstream.is_sound && upstream.made.first() > state.made.first() {
+                return behind(cx, upstream);
+            }
+        }
+        Err(_) => {
+            let head = cx.facts.ask(HeadTime)?.ok().and_then(|time| *time);
+            let head = head.filter(|head| *head <= due.now);
+            state.note = head.map(|head| words::span(due.now - head)).map(|age| {
+                format!("HEAD is {age} old and was not compared with GitHub; if it is behind, run `git pull`")
+            });
+        }
+    }
+    Ok(state)
+}
+
+fn unsound(output: &Arc<Output>, check: Check) -> OutputState {
+    OutputState {
+        output: Some(output.clone()),
+        checks: vec![check],
+        is_sound: false,
+        made: Vec::new(),
+        note: None,
+    }
+}
+
+fn of_observation(
+    cx: &JobContext<'_>,
+    due: Due<'_>,
+    output: &Arc<Output>,
+    observation: &Observation,
+) -> Asked<OutputState> {
+    let (via, members) = match observation {
+        Observation::Found { via, members } => (*via, members),
+        Observation::Missing(missing) => {
+            return Ok(unsound(output, missing::judge(due, missing, cx.since()?)));
+        }
+        Observation::Misread { why, fix } => {
+            return Ok(unsound(output, due.check(Status::Unverifiable, why.clone()).fix(fix)));
+        }
+    };
+    let mut age = missing::excuse_if_new(due, due.of_members(members, via));
+    // Members that were read only for their timestamp did not change last.
+    let is_last = |member: &&Member| member.changed.earliest().is_some();
+    let last: Vec<Member> = members.iter().filter(is_last).cloned().collect();
+    let content =
+        content::judge(output, if output.each || last.is_empty() { members } else { &last });
+    let is_sound =
+        age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
+    // That a file is not empty must not count as something verified while its age is unknown.
+    let says_much =
+        |check: &Check| check.status != Status::Ok || is_sound || output.content.is_constrained();
+    let committed = members.iter().filter_map(|member| member.changed.earliest()).max();
+    if let (Status::Stale, Some(Via::Content), Some(committed)) = (age.status, age.via, committed)
+        && committed <= due.now
+        && due.deadline(committed).is_some_and(|deadline| due.now <= deadline)
+    {
+        age.message += &format!(", although it was saved on {}", words::day(committed));
+    }
+    Ok(OutputState {
+        output: Some(output.clone()),
+        made: made(output, members),
+        checks: std::iter::once(age).chain(content.filter(says_much)).collect(),
+        is_sound,
+        note: None,
+    })
+}
+
+fn made(output: &Output, members: &[Member]) -> Vec<(Time, Time)> {
+    let by_clock = members.iter().filter_map(|member| {
+        let reading = age::reading(member, output);
+        reading.changed.earliest().map(|time| (time, after(time, reading.blur)))
+    });
+    let by_source =
+        members.iter().filter_map(|member| member.changed.earliest()).map(|time| (time, time));
+    // The source's own clock is exact, so it goes first.
+    let mut made: Vec<(Time, Time)> = by_source.max().into_iter().chain(by_clock.max()).collect();
+    made.dedup();
+    made
+}
+
+fn behind(cx: &JobContext<'_>, mut upstream: OutputState) -> Asked<OutputState> {
+    let repository = cx.facts.ask(RepositoryInfo)?;
+    let branch =
+        repository.as_ref().map_or("the default branch", |repository| &repository.default_branch);
+    for check in upstream.checks.iter_mut().filter(|check| check.rule == Rule::OutputAge) {
+        check.status = Status::Warning;
+        check.message = format!("this checkout is behind: on {branch}, {}", check.message);
+        check.fix = Some("git pull".to_owned());
+    }
+    Ok(upstream)
+}

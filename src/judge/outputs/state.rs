@@ -1,0 +1,29 @@
+//! How one output stands, for the rules that build on it.
+
+use std::sync::Arc;
+
+use crate::manifest::Output;
+use crate::model::Check;
+use crate::schedule::Time;
+
+pub struct OutputState {
+    /// `None` for a job that is watched by its runs.
+    pub output: Option<Arc<Output>>,
+    /// `output-age` first.
+    pub checks: Vec<Check>,
+    /// Fresh, with nothing wrong or unknown in its content.
+    pub is_sound: bool,
+    /// The first and last moment at which its last change may have been made, by each clock it has.
+    pub made: Vec<(Time, Time)>,
+    pub note: Option<String>,
+}
+
+impl OutputState {
+    pub fn has_failed(&self) -> bool {
+        self.checks.iter().any(|check| check.status.is_failure())
+    }
+
+    pub fn last_change(&self) -> Option<Time> {
+        self.checks.first()?.last_change
+    }
+}

@@ -1,0 +1,114 @@
+//! The story of a job that stopped delivering: what its runs did meanwhile, and where delivery stopped.
+
+use super::attribution::proposal;
+use super::list::{self, RunHistory, RunSource};
+use crate::evidence::Asked;
+use crate::evidence::pulls::Pulls;
+use crate::judge::context::JobContext;
+use crate::judge::outputs::OutputState;
+use crate::model::{Conclusion, JobReport, Run, Status, Stop};
+use crate::schedule::{Time, after};
+use crate::text::words;
+
+pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport) -> Asked<()> {
+    let failed = outputs.iter().filter(|state| state.has_failed());
+    let Some(state) =
+        failed.min_by_key(|state| state.checks.first().and_then(|check| check.deadline))
+    else {
+        return Ok(());
+    };
+    let is_stale = state.checks.iter().any(|check| check.status == Status::Stale);
+    let waiting = state
+        .output
+        .as_deref()
+        .map(|output| proposal(cx, Pulls::Open, output, |_| true))
+        .transpose();
+    let is_a_site =
+        |state: &OutputState| state.output.as_ref().is_some_and(|output| output.kind.key == "url");
+    let fresh_source = outputs
+        .iter()
+        .filter(|other| other.is_sound && !is_a_site(other))
+        .find_map(|other| other.output.as_ref());
+    let later_stop = match (
+        waiting?.and_then(|found| found.ok().flatten()),
+        fresh_source.filter(|_| is_a_site(state) && is_stale),
+    ) {
+        (Some(pull), _) => {
+            let sentence = format!(
+                "produced, but waiting in pull request {} since {}",
+                pull.number,
+                words::day(pull.created_at)
+            );
+            Some((Stop::PullRequestWaiting, sentence, pull.link))
+        }
+        (None, Some(fresh)) => Some((
+            Stop::NotDeployed,
+            format!("{} is fresh, but was not deployed", fresh.describe(&fresh.subject)),
+            None,
+        )),
+        (None, None) => None,
+    };
+    if let (true, Some((source, schedule))) = (is_stale, list::of_job(cx)) {
+        let changed = state.last_change().map(|time| {
+            state.made.last().map_or(time, |(first, last)| after(time, *last - *first))
+        });
+        let since = changed.unwrap_or_else(|| after(cx.input.now, -cx.input.retention));
+        if let Ok(log) = source.search(since, |log| Ok(log.is_confirmed))? {
+            let overdue_from = schedule.fresh_from(cx.input.now, cx.job.grace);
+            of_runs(source, &log, since, overdue_from, later_stop.is_none(), report)?;
+        }
+    }
+
+    if let Some((stop, sentence, link)) = later_stop {
+        report.story.push(sentence);
+        (report.stopped, report.link) = (Some(stop), link.or(report.link.take()));
+    }
+    Ok(())
+}
+
+fn of_runs(
+    source: RunSource<'_>,
+    log: &RunHistory,
+    since: Time,
+    overdue_from: Time,
+    were_idle: bool,
+    report: &mut JobReport,
+) -> Asked<()> {
+    let meanwhile: Vec<&Run> =
+        log.scheduled_and_ended().filter(|run| run.created_at > since).collect();
+    let green = meanwhile.iter().filter(|run| run.is_green()).count();
+    let were = |number: usize| {
+        format!(
+            "{} {}",
+            words::count(number, "scheduled run"),
+            if number == 1 { "was" } else { "were" }
+        )
+    };
+    let idle = if were_idle { " and changed nothing" } else { "" };
+    let at_least = if log.is_confirmed { "" } else { "at least " };
+    report.green_runs_since_change = Some(green);
+    report.story.extend(match (green, meanwhile.len() - green) {
+        (0, 0) => log.is_confirmed.then(|| "no scheduled run has ended meanwhile".to_owned()),
+        (0, red) => Some(format!("{at_least}{} not green", were(red))),
+        (green, 0) => Some(format!("{at_least}{} green{idle}", were(green))),
+        (green, red) => {
+            Some(format!("{at_least}{} green{idle}; {red} more did not succeed", were(green)))
+        }
+    });
+    let Some(last) = meanwhile.first().filter(|run| run.created_at >= overdue_from) else {
+        report.stopped = log.is_confirmed.then_some(Stop::NeverStarted);
+        return Ok(());
+    };
+    report.link = last.html_url.clone();
+    // The `workflow-runs` check says how a red run ended.
+    report.stopped = Some(match source.skipped_work(last)? {
+        _ if last.conclusion == Conclusion::Skipped => Stop::Skipped,
+        _ if !source.succeeded(last)? => Stop::Failed,
+        Ok(Some(work)) => {
+            report.story.push(format!("the last one skipped {work}"));
+            Stop::Skipped
+        }
+        _ => Stop::RanIdle,
+    });
+    Ok(())
+}

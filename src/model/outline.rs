@@ -1,0 +1,118 @@
+//! The order in which every format for people tells a report: a block a job, worst first.
+
+use super::report::worst_of;
+use super::{Check, JobReport, Report, Rule, Status, Verdict};
+use crate::text::words;
+use std::cmp::Reverse;
+
+pub struct Block<'a> {
+    pub job: &'a JobReport,
+    /// The job's name, behind its repository's where the report covers several.
+    pub title: String,
+    /// All of the job's checks.
+    pub checks: Vec<&'a Check>,
+    /// The status of the worst of them.
+    pub worst: Status,
+}
+
+impl<'a> Block<'a> {
+    /// A job with nothing worse than warnings is healthy.
+    pub fn status(&self) -> Status {
+        self.lead().map_or(self.worst, |check| check.status)
+    }
+
+    /// The check that heads the block: the worst one, or what shows best that the job is healthy.
+    pub fn lead(&self) -> Option<&'a Check> {
+        let checks = self.checks.iter().copied();
+        checks.min_by_key(|check| {
+            let weight = match (check.status, check.rule) {
+                (status, _) if status.is_red() => Some(status),
+                (Status::Warning, _) => None,
+                (status, Rule::OutputAge | Rule::OutputContent | Rule::WorkflowRuns) => {
+                    Some(status)
+                }
+                _ => Some(Status::Ok),
+            };
+            (Reverse(weight), check.rule != Rule::Proof, check.rule, check.deadline)
+        })
+    }
+
+    pub fn headline(&self) -> String {
+        let Some(lead) = self.lead() else { return "nothing was checked".to_owned() };
+        let siblings = self.checks.iter().filter(|check| check.rule == Rule::OutputAge);
+        match siblings.filter(|check| check.status == Status::Ok).count() {
+            fresh @ 2.. if lead.status == Status::Ok => {
+                format!("{}, and {} fresh", lead.message, words::count(fresh - 1, "more output"))
+            }
+            _ => lead.message.clone(),
+        }
+    }
+
+    /// The checks below the headline: failures, causes, unknowns, then the rest.
+    pub fn rows(&self, with_passing: bool) -> Vec<&'a Check> {
+        let lead = self.lead();
+        let mut rows = self.checks.clone();
+        rows.retain(|check| !lead.is_some_and(|lead| std::ptr::eq(lead, *check)));
+        rows.retain(|check| with_passing || !matches!(check.status, Status::Ok | Status::Pending));
+        rows.sort_by_key(|check| {
+            let status = if check.cause { Status::Broken } else { check.status };
+            (Reverse(status), check.rule)
+        });
+        rows
+    }
+}
+
+impl Report {
+    pub fn blocks(&self) -> Vec<Block<'_>> {
+        let with_repo = self.spans_repositories();
+        let blocks = self.checks_by_job().into_iter().map(|(job, checks)| Block {
+            job,
+            title: match &job.repo {
+                Some(repo) if with_repo => format!("{repo} {}", job.name),
+                _ => job.name.clone(),
+            },
+            worst: worst_of(&checks),
+            checks,
+        });
+        let mut blocks: Vec<Block<'_>> = blocks.collect();
+        blocks.sort_by_key(|block| Reverse(block.worst));
+        blocks
+    }
+
+    /// The checks that belong to no job, worst first.
+    pub fn general(&self, with_passing: bool) -> Vec<&Check> {
+        let general = self.checks.iter().filter(|check| check.job.is_none());
+        let mut general: Vec<&Check> =
+            general.filter(|check| with_passing || check.status != Status::Ok).collect();
+        general.sort_by_key(|check| Reverse(check.status));
+        general
+    }
+
+    /// `3 jobs: 1 stale, 2 ok · 1 warning`.
+    pub fn tally(&self) -> String {
+        use Status::{Broken, Ok, Pending, Stale, Unverifiable, Waived, Warning};
+        let statuses: Vec<Status> = self.blocks().iter().map(Block::status).collect();
+        let counts = [Stale, Broken, Unverifiable, Warning, Pending, Waived, Ok].map(|status| {
+            let number = statuses.iter().filter(|other| **other == status).count();
+            (number > 0).then(|| format!("{number} {}", status.word()))
+        });
+        let mut tally = words::count(statuses.len(), "job");
+        if !statuses.is_empty() {
+            tally += &format!(": {}", counts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        }
+        let general = self.general(false);
+        let troubles = general.iter().filter(|check| check.status.is_red()).count();
+        if troubles > 0 {
+            tally += &format!(" · {}", words::count(troubles, "other problem"));
+        }
+        let warnings = self.checks.iter().filter(|check| check.status == Warning && !check.cause);
+        let warnings = warnings.count();
+        if warnings > 0 {
+            tally += &format!(" · {}", words::count(warnings, "warning"));
+        }
+        if self.verdict() == Verdict::Failing && self.count(Stale) + self.count(Broken) == 0 {
+            tally += ", which --strict does not accept";
+        }
+        tally
+    }
+}

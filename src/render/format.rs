@@ -1,0 +1,26 @@
+//! The formats of a report, and how much they show.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal
+    Text,
+    /// For programs
+    Json,
+    /// For an issue, a comment or a summary
+    Markdown,
+    /// Text with annotations, a step summary and step outputs
+    Github,
+    /// For code scanning
+    Sarif,
+    /// One self-contained page
+    Html,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// Only what needs attention.
+    Quiet,
+    Normal,
+    /// Passing checks too.
+    Verbose,
+}
