@@ -75,7 +75,7 @@ raise_issue() {
     return 1
   fi
   first_line=$(marker)
-  news="$1 No job is being watched until this is mended."
+  news="$1 No job is being watched until this is fixed."
   news+=$'\n\n'"The log: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
   body="$first_line"$'\n'"$NO_REPORT"$'\n\n'"$news"
   for attempt in 1 2 3 4 5; do

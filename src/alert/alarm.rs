@@ -116,7 +116,7 @@ fn of_job(block: &Block<'_>, links: &Links) -> State {
     if !block.worst.is_failure() {
         return match with(|status| status == Status::Waived).next() {
             _ if has_unknowns || block.checks.is_empty() => State::Unknown,
-            Some(_) => State::Healthy("What was wrong with this job is mended or waived."),
+            Some(_) => State::Healthy("What was wrong with this job is fixed or waived."),
             None => State::Healthy("This job is verified healthy again."),
         };
     }

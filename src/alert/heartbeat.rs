@@ -4,8 +4,7 @@ use http::{HeaderMap, Method};
 use url::Url;
 
 use crate::model::{Check, Rule, Status, Via};
-use crate::net::REDIRECT_LIMIT;
-use crate::net::{Budget, Web};
+use crate::net::{Budget, REDIRECT_LIMIT, Web};
 
 /// A warning if the ping did not arrive. Whoever knows the URL can ping it, so it is never shown.
 pub async fn ping(address: &str, exit_code: u8, web: &Web, budget: &Budget) -> Option<Check> {

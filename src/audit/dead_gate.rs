@@ -89,7 +89,7 @@ fn shuts_out_work(subject: &Subject, closed: &Closed) -> Option<Check> {
     let is_by_event = closed.origins.has(&Origin::Event);
     let fix = match is_by_event {
         true => "add `|| github.event_name == 'schedule'` to the condition".to_owned(),
-        false => "mend the condition, or remove the schedule".to_owned(),
+        false => "fix the condition, or remove the schedule".to_owned(),
     };
     let check = finding(closed, "", fix);
     // Where pull requests start it too, it is a test that commits on the side.

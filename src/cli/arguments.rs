@@ -44,7 +44,7 @@ pub enum Command {
     Replay(replay::Options),
     /// Check many repositories, with no clones
     Fleet(fleet::Options),
-    /// Say what a rule means and how to mend it
+    /// Say what a rule means and how to fix it
     Explain(explain::Options),
     /// Print a completion script for a shell
     Completions {

@@ -4,8 +4,7 @@ use std::fs::OpenOptions;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
-use crate::commands::Failure;
-use crate::commands::{Outcome, Shared};
+use crate::commands::{Failure, Outcome, Shared};
 use anstream::{AutoStream, ColorChoice};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;

@@ -7,6 +7,7 @@ use super::failure::Failure;
 use super::invocation::Invocation;
 use super::outcome::Outcome;
 use crate::evidence::workflows::{self, FOLDER, OnDisk, git, search};
+use crate::git::root_of;
 use crate::judge::audit_findings;
 use crate::model::{Check, JobReport, Report, Status};
 use crate::render::{Format, github, snippets};
@@ -26,7 +27,7 @@ pub struct Options {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Fail on warnings too, bar top-of-hour
+    /// Fail on warnings too, except top-of-hour
     #[arg(long)]
     strict: bool,
 }
@@ -71,7 +72,7 @@ pub fn run(flags: &Options, invocation: &Invocation) -> Result<Outcome, Failure>
 
 fn targets(paths: &[PathBuf], here: &Path) -> Result<Vec<PathBuf>, Failure> {
     if paths.is_empty() {
-        let root = workflows::git_root(here).filter(|root| root.join(FOLDER).is_dir());
+        let root = root_of(here).filter(|root| root.join(FOLDER).is_dir());
         return Ok(vec![root.filter(|_| !here.join(FOLDER).is_dir()).unwrap_or(here.to_owned())]);
     }
     let existing = paths.iter().map(|path| {

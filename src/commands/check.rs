@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::connect::{self, Network};
+use super::examine;
 use super::failure::Failure;
 use super::invocation::{Invocation, find_job};
 use super::issues::{self, Issues};
@@ -10,9 +11,9 @@ use super::outcome::Outcome;
 use super::{console, init};
 use crate::alert::{self, Alarms, Delivery, Links, WriteScope, logbook};
 use crate::evidence::repository::manifest_on_default_branch;
-use crate::evidence::{Context, Facts, workflows};
+use crate::evidence::{Context, Facts};
 use crate::github::RepoName;
-use crate::judge::{self, CheckInput, timeline, waivers};
+use crate::judge::{CheckInput, timeline, waivers};
 use crate::manifest::Manifest;
 use crate::model::{Check, Fact, Part, Report, Rule, Status, Unknown};
 use crate::render::Format;
@@ -157,8 +158,7 @@ impl Checking<'_> {
         let (Checking { flags, invocation, context, .. }, repo) = (self, self.repo.as_ref().ok());
         connect::settings_token(&invocation.environment)?;
         let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
-        let workflows =
-            workflows::read_checkout(&invocation.flags.directory).map_err(Unknown::because);
+        let workflows = context.workflows();
         let whole = CheckInput::new(manifest, &workflows, invocation.now);
         let input = CheckInput {
             repo: repo.map(RepoName::to_string),
@@ -173,13 +173,16 @@ impl Checking<'_> {
         };
         let (_progress, facts) =
             (console::progress(invocation, "reading the evidence", None), Facts::default());
-        let judged = facts.resolve(context, |facts| judge::judge(&input, facts)).await;
+        let judged = examine::report(&input, &facts, context).await;
         let unjudged = |why: Unknown| vec![why.check(Rule::Coverage, "evidence", "anything")];
         let mut report =
             judged.unwrap_or_else(|why| Report::new(invocation.now, Vec::new(), unjudged(why)));
         report.notes.splice(..0, left_out(&input));
         if invocation.flags.format == Format::Html {
-            let timelines = facts.resolve(context, |facts| timeline::of_jobs(&input, facts)).await;
+            let timelines = examine::timelines(&input, &facts, context, |job| {
+                timeline::recent(&input, job, &facts)
+            })
+            .await;
             report.timelines = timelines.unwrap_or_default();
         }
         report.notes.extend(match (manifest.jobs.is_empty(), flags.infer) {

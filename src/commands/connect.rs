@@ -140,7 +140,8 @@ impl Network {
                 .zip(opened)
                 .filter(|_| !is_other)
                 .ok_or_else(|| Unknown::because("no remote leads to the repository"))?;
-            let token = self.token.clone().filter(|_| self.owns(&address));
+            let token = self.token.as_ref().filter(|_| self.owns(&address));
+            let token = token.map(|token| token.expose().to_owned());
             Ok(Arc::new(Remote::new(address, token, checkout.prefix.clone(), budget.clone())))
         });
         let mut context = self.context(&name, budget);

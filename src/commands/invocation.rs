@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
 use super::environment::Environment;
 use super::failure::Failure;
 use crate::evidence::sources::KINDS;
-use crate::evidence::workflows;
+use crate::git::root_of;
 use crate::manifest::{Job, Manifest, SIZE_LIMIT};
 use crate::model::Report;
 use crate::render::{Detail, Format};
@@ -111,7 +111,7 @@ impl Invocation {
                 .canonicalize()
                 .ok()
                 .filter(|_| path.exists() || file == self.manifest_name())?;
-            let root = workflows::git_root(&self.flags.directory)?;
+            let root = root_of(&self.flags.directory)?;
             Some(
                 folder
                     .strip_prefix(root)

@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::invocation::Invocation;
 use crate::alert::{WriteScope, heartbeat};
 use crate::evidence::Context;
-use crate::evidence::sources::branch_tip;
+use crate::evidence::committed::branch_tip;
 use crate::judge::token_expiry;
 use crate::model::{Check, Event, Report};
 

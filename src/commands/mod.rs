@@ -5,6 +5,7 @@ pub mod check;
 mod connect;
 mod console;
 mod environment;
+mod examine;
 pub mod explain;
 mod failure;
 pub mod fleet;

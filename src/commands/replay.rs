@@ -2,12 +2,15 @@
 
 use super::connect::Network;
 use super::console;
+use super::examine;
 use super::failure::Failure;
 use super::invocation::{Invocation, find_job, parse_time};
 use super::outcome::Outcome;
-use crate::evidence::{Facts, workflows};
+use crate::evidence::Facts;
 use crate::judge::{CheckInput, timeline};
-use crate::model::{Part, Unknown};
+use crate::manifest::Job;
+use crate::model::Part;
+use crate::model::Replay;
 use crate::render::{Format, html, replay};
 use crate::schedule::Time;
 
@@ -43,7 +46,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
     let jobs = flags.job.iter().map(|name| Ok(find_job(&manifest, name)?.name.clone()));
     let network = Network::open(invocation).await?;
     let (context, repo) = network.local_context(invocation, &network.budget)?;
-    let workflows = workflows::read_checkout(&invocation.flags.directory).map_err(Unknown::because);
+    let workflows = context.workflows();
     let input = CheckInput {
         repo: repo.ok().map(|repo| repo.to_string()),
         jobs: jobs.collect::<Result<_, Failure>>()?,
@@ -54,10 +57,11 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
 
     let progress = console::progress(invocation, "reading history", None);
     let facts = Facts::default();
-    let replayed =
-        facts.resolve(&context, |facts| timeline::replay(&input, facts, flags.since)).await;
+    let whole = |job: &Job| timeline::whole(&input, job, &facts, flags.since);
+    let timelines = examine::timelines(&input, &facts, &context, whole).await;
     drop(progress);
-    let replayed = replayed.map_err(|unknown| Failure::usage(unknown.why, "run again"))?;
+    let timelines = timelines.map_err(|unknown| Failure::usage(unknown.why, "run again"))?;
+    let replayed = Replay { now: input.now, since: flags.since, repo: input.repo, timelines };
 
     let stdout = match format {
         Format::Json => replay::json(&replayed),

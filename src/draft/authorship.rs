@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 
 use super::Repository;
-use super::files::HABIT;
+use super::job::HABIT;
 use super::steps::{Sign, Target, is_like};
-use crate::evidence::changes::{Commit, Log};
+use crate::evidence::commit_log::{Commit, Log};
 use crate::schedule::after;
 use crate::workflow::names;
 

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 
 use super::groups::{self, Unit, literal};
+use super::job::HABIT;
+use super::job::Kind;
 use super::other_writers::OtherWriters;
 use super::steps::{Sign, Target, covers};
 use super::{Job, Output, dates};
-use crate::evidence::changes::{Commit, Log};
-use crate::manifest::{self, Pattern};
+use crate::evidence::commit_log::{Commit, Log};
+use crate::manifest::Pattern;
 use crate::schedule::Time;
 use crate::text::words;
 
-/// Fewer changes than this show no habit.
-pub const HABIT: usize = 3;
 /// A folder with this many authors is not one job's.
 const CROWD: usize = 5;
 /// A file that the job has passed over for this long was given up on purpose.
@@ -45,7 +45,7 @@ pub fn add(
     }
     let is_valid = |output: &Output| {
         let tidied = Pattern::path(&output.target);
-        manifest::Target::repository_path(&output.target).is_ok()
+        Pattern::relative_path(&output.target).is_ok()
             && tidied.is_ok_and(|tidied| tidied.as_str() == output.target || output.target == ".")
     };
     for mut output in outputs {
@@ -70,7 +70,7 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
         // A branch that a job pushes to as a whole has no other author.
         job.began = job.began.or(log.and_then(|log| Some(log.commits.last()?.time)));
         job.remarks.push("Any change to the branch that it pushes counts.".to_owned());
-        return vec![Output::new("path", ".")];
+        return vec![Output::new(Kind::Path, ".")];
     }
     let is_inside_another =
         |path: &&String| target.paths.iter().any(|folder| path.starts_with(&format!("{folder}/")));
@@ -94,7 +94,7 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
     });
     let remark = "Named by its steps, with too few commits of its own to learn a tolerance from.";
     job.remarks.extend((!present.is_empty()).then(|| remark.to_owned()));
-    present.into_iter().map(|path| Output::new("path", path)).collect()
+    present.into_iter().map(|path| Output::new(Kind::Path, path)).collect()
 }
 
 fn is_shared_folder(path: &str, log: &Log) -> bool {

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Output;
-use super::files::HABIT;
+use super::job::HABIT;
+use super::job::Kind;
 use super::other_writers::OtherWriters;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
@@ -98,7 +99,7 @@ pub fn outputs(
 }
 
 fn single(unit: &Unit) -> Output {
-    Output::new("path", &unit.pattern)
+    Output::new(Kind::Path, &unit.pattern)
 }
 
 fn of_kind(
@@ -140,7 +141,7 @@ fn of_kind(
         outputs.extend(loose.into_iter().map(single));
     } else {
         let remark = "Too many to list, so the newest stands for all, and can hide one that stops.";
-        outputs.push(Output::new("path", own_glob(&loose, other_writers)).remark(remark));
+        outputs.push(Output::new(Kind::Path, own_glob(&loose, other_writers)).remark(remark));
     }
     outputs
 }
@@ -164,7 +165,7 @@ fn every_one_of(units: &[&Unit], files: &BTreeSet<String>) -> Option<Output> {
     let each = |target: String, exclude: Vec<String>| Output {
         each: true,
         exclude,
-        ..Output::new("path", target)
+        ..Output::new(Kind::Path, target)
     };
     let by_glob = [false, true].into_iter().filter_map(|is_narrow| {
         let glob = common_glob(units, is_narrow);

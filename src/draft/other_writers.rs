@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::steps::Target;
-use crate::evidence::changes::Commit;
+use crate::evidence::commit_log::Commit;
 use crate::manifest::Pattern;
 
 /// How many of a workflow's newest commits show what it writes.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::watchdog::watched;
 use crate::evidence::presence::Presence;
 use crate::manifest::Manifest;
 use crate::workflow::Workflow;
@@ -113,4 +112,13 @@ fn key_of(line: &str) -> &str {
 /// Where a line's key starts, past any list marker.
 fn column(line: &str) -> usize {
     line.len() - key_of(line).len()
+}
+
+/// The workflows that the manifest's jobs name.
+pub fn watched<'a>(
+    manifest: &'a Manifest,
+    workflows: &'a [Workflow],
+) -> impl Iterator<Item = &'a Workflow> {
+    let names = manifest.jobs.iter().filter_map(|job| job.workflow.as_ref());
+    workflows.iter().filter(move |workflow| names.clone().any(|name| name.names(&workflow.path)))
 }

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use super::job::Kind;
 use super::{Job, Output, Repository};
 use crate::manifest::Pattern;
 use crate::model::Level;
@@ -174,13 +175,13 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
     let deliveries = &workflow.summary.deliveries;
     let proposed = deliveries.iter().filter_map(|delivery| match delivery {
         Delivery::PullRequest { head: Some(head), .. } if !has_commits => {
-            Some(Output::new("pull_request", head).remark(IF_IDLE))
+            Some(Output::new(Kind::PullRequest, head).remark(IF_IDLE))
         }
         Delivery::Release { tag } if tag.is_some() || (may_guess && !has_commits) => {
             let tag = tag.as_deref().unwrap_or("*");
             // A release with a fixed tag is published once, and only its assets change.
             let asset = (!tag.contains('*')).then(|| "*".to_owned());
-            Some(Output { asset, ..Output::new("release", tag).remark(IF_IDLE) })
+            Some(Output { asset, ..Output::new(Kind::Release, tag).remark(IF_IDLE) })
         }
         _ => None,
     });
@@ -189,14 +190,14 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
     if !has_commits && deliveries.iter().all(is_upload) {
         outputs.extend(deliveries.iter().filter_map(|delivery| match delivery {
             Delivery::Artifact { name } if is_lasting_result(workflow, job, name) => {
-                Some(Output::new("artifact", name))
+                Some(Output::new(Kind::Artifact, name))
             }
             _ => None,
         }));
     }
     let is_name = |output: &Output| {
         let says_something =
-            output.kind == "release" || output.target.contains(char::is_alphanumeric);
+            output.kind == Kind::Release || output.target.contains(char::is_alphanumeric);
         says_something && Pattern::name(&output.target).is_ok()
     };
     job.outputs.extend(outputs.into_iter().filter(is_name));

@@ -8,9 +8,11 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 
-use super::files::HABIT;
+use super::job::HABIT;
+use super::job::Kind;
 use super::{Job, Output};
-use crate::evidence::changes::{History, Versions};
+use crate::evidence::committed::{Committed, History};
+use crate::evidence::history::Versions;
 use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, Facts, together};
 use crate::judge::outputs::age::Due;
@@ -72,8 +74,8 @@ pub fn learn(jobs: &[Job], manifest: &Manifest, facts: &Facts, now: Time) -> Ask
 }
 
 fn is_same(drafted: &Output, parsed: &std::sync::Arc<manifest::Output>) -> bool {
-    drafted.kind == "path"
-        && (&drafted.target, &drafted.branch) == (&parsed.subject, &parsed.branch)
+    drafted.kind == Kind::Path
+        && (&drafted.target, &drafted.branch) == (&parsed.subject, &Committed::of(parsed).branch)
 }
 
 struct Learner<'a> {
@@ -111,7 +113,7 @@ impl Learner<'_> {
 
     /// For each track.
     fn changes(&self, history: &History) -> Vec<BTreeSet<Time>> {
-        let times = history.tracks.iter().map(|track| replay::changes(track, self.now));
+        let times = history.series.iter().map(|track| replay::changes(track, self.now));
         times.map(|times| times.into_iter().filter(|time| *time >= self.began).collect()).collect()
     }
 
@@ -145,7 +147,8 @@ impl Learner<'_> {
             lengths.extend(pauses.iter().map(Pause::length));
         }
         let alarms = |tolerance: Option<TimeDelta>| {
-            let output = manifest::Output { tolerance, ..parsed.clone() };
+            let mut output = parsed.clone();
+            output.tolerance = tolerance;
             let due = Due {
                 job: self.parsed,
                 output: &output,

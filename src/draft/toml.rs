@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 
+use super::job::Kind;
 use super::{Job, Output};
 use crate::text::escape::terminal;
 use crate::text::words;
@@ -76,8 +77,8 @@ impl Output {
         ];
         let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();
         match (self.kind, quoted(&self.target)) {
-            ("path", target) if keys.is_empty() => target,
-            (kind, target) => format!("{{ {kind} = {target}{keys} }}"),
+            (Kind::Path, target) if keys.is_empty() => target,
+            (kind, target) => format!("{{ {} = {target}{keys} }}", kind.key()),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use chrono::TimeDelta;
 
-use super::presence;
-use crate::manifest::Manifest;
+use super::presence::{self, watched};
+use crate::manifest::{Landing, Manifest};
 use crate::workflow::syntax::Step;
 use crate::workflow::{Delivery, Workflow};
 
@@ -17,15 +17,6 @@ pub struct Watchdog<'a> {
     pub action: &'a str,
     /// Inputs of the Action that differ from their defaults.
     pub inputs: Vec<(&'static str, String)>,
-}
-
-/// The workflows that the manifest's jobs name.
-pub fn watched<'a>(
-    manifest: &'a Manifest,
-    workflows: &'a [Workflow],
-) -> impl Iterator<Item = &'a Workflow> {
-    let names = manifest.jobs.iter().filter_map(|job| job.workflow.as_ref());
-    workflows.iter().filter(move |workflow| names.clone().any(|name| name.names(&workflow.path)))
 }
 
 /// The reference to the Action in an existing watchdog.
@@ -95,7 +86,7 @@ impl Watchdog<'_> {
         let mut outputs = self.manifest.jobs.iter().flat_map(|job| &job.outputs);
         let mut deliveries = watched(self.manifest, self.workflows)
             .flat_map(|workflow| &workflow.summary.deliveries);
-        outputs.any(|output| output.kind.key == "pull_request")
+        outputs.any(|output| output.spec.landing == Landing::PullRequest)
             || deliveries.any(|delivery| matches!(delivery, Delivery::PullRequest { .. }))
     }
 

@@ -1,17 +1,22 @@
 //! Where one repository's facts can be read from.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use url::{Origin, Url};
 
 use super::batch::Batch;
+use super::workflows;
 use crate::git::{Checkout, Remote};
 use crate::github::RepoApi;
 use crate::model::{Fact, Unknown};
 use crate::net::{Budget, Web};
+use crate::workflow::WorkflowSet;
 
+/// For each server, so that one which stays silent holds up no other.
 const CONCURRENT_URLS: usize = 8;
 
 pub struct Context {
@@ -26,7 +31,7 @@ pub struct Context {
     pub web: Fact<Web>,
     /// The `FRESHDOG_HEADER_` variables.
     pub header_values: HashMap<String, String>,
-    pub url_slots: Semaphore,
+    url_slots: RefCell<HashMap<Origin, Arc<Semaphore>>>,
 }
 
 pub struct Local {
@@ -45,7 +50,6 @@ impl Context {
         settings_api: Fact<RepoApi>,
         web: Fact<Web>,
     ) -> Context {
-        let url_slots = Semaphore::new(CONCURRENT_URLS);
         Context {
             budget,
             local: None,
@@ -54,8 +58,15 @@ impl Context {
             settings_api,
             web,
             header_values: HashMap::new(),
-            url_slots,
+            url_slots: RefCell::default(),
         }
+    }
+
+    /// Waits for a turn to ask the server of `url`.
+    pub async fn slot_at(&self, url: &Url) -> Option<OwnedSemaphorePermit> {
+        let new = || Arc::new(Semaphore::new(CONCURRENT_URLS));
+        let slots = self.url_slots.borrow_mut().entry(url.origin()).or_insert_with(new).clone();
+        slots.acquire_owned().await.ok()
     }
 
     pub fn api(&self) -> Fact<&RepoApi> {
@@ -68,6 +79,11 @@ impl Context {
 
     pub fn local(&self) -> Fact<&Local> {
         self.local.as_ref().ok_or_else(|| Unknown::because("there is no checkout to read"))
+    }
+
+    pub fn workflows(&self) -> Fact<WorkflowSet> {
+        let local = self.local()?;
+        workflows::read_checkout(&local.directory, local.remote.clone())
     }
 
     pub fn checkout(&self) -> Fact<&Checkout> {

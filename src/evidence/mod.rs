@@ -4,10 +4,14 @@
 //! the answer has been read.
 
 pub mod batch;
-pub mod changes;
+pub mod commit_log;
+pub mod committed;
 pub mod content;
 mod context;
+pub mod disk;
+pub mod history;
 pub mod observation;
+mod path_index;
 pub mod permission_errors;
 pub mod presence;
 pub mod pulls;

@@ -1,8 +1,11 @@
 //! What GitHub and git know of the repository and its workflows.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
-use super::sources::{KINDS, branch_tip};
+use super::committed::branch_tip;
+use super::sources::KINDS;
 use super::{Context, Question, blocking};
 use crate::github::replies::Repository;
 use crate::github::{RepoApi, Route, needing};
@@ -21,7 +24,7 @@ impl Question for RepositoryInfo {
     }
 }
 
-/// Every workflow that GitHub has registered.
+/// Every workflow that GitHub has registered, by path.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct RegisteredWorkflows;
 
@@ -34,11 +37,19 @@ pub struct Registered {
 }
 
 impl Question for RegisteredWorkflows {
-    type Answer = Vec<Registered>;
+    type Answer = HashMap<String, Registered>;
 
-    async fn read(&self, context: &Context) -> Fact<Vec<Registered>> {
+    async fn read(&self, context: &Context) -> Fact<HashMap<String, Registered>> {
         let route = Route::new("actions/workflows").with("per_page", 100);
-        context.api()?.list_all(route, Some("workflows")).await.map_err(needing("actions: read"))
+        let listed = context.api()?.list_all::<Registered>(route, Some("workflows")).await;
+        let listed = listed.map_err(needing("actions: read"))?;
+        if let Some(batch) = &context.batch {
+            let present = listed.iter().filter(|known| known.state != "deleted");
+            batch.learn_workflows(
+                present.filter_map(|it| Some((it.path.clone(), it.node_id.clone()?))),
+            );
+        }
+        Ok(listed.into_iter().rev().map(|known| (known.path.clone(), known)).collect())
     }
 }
 

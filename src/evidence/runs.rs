@@ -4,28 +4,13 @@ use chrono::{SecondsFormat, TimeDelta};
 
 use super::{Context, Question};
 use crate::github::{Listing, Route, needing};
-use crate::model::{Fact, Run, RunJob};
+use crate::model::{Fact, Run, RunJob, RunList};
 use crate::schedule::Time;
 
 /// GitHub ends a filtered list at 1,000 runs.
 const PAGE_LIMIT: usize = 10;
 /// How many runs are the latest.
-pub const LATEST: usize = 30;
-
-/// Newest first.
-#[derive(Debug, Clone)]
-pub struct RunList {
-    pub runs: Vec<Run>,
-    /// No older run is left unread.
-    pub is_whole: bool,
-}
-
-impl RunList {
-    /// Whether every run since `time` is here.
-    pub fn reaches(&self, time: Time) -> bool {
-        self.is_whole || self.runs.last().is_some_and(|oldest| oldest.created_at < time)
-    }
-}
+const LATEST: usize = 30;
 
 /// Runs of the workflow with this file name.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -51,7 +36,7 @@ impl Question for Runs {
 
     async fn read(&self, context: &Context) -> Fact<RunList> {
         if let (Selection::Latest, Some(batch)) = (self.selection, &context.batch)
-            && let Some(latest) = batch.latest_runs(&self.workflow).await
+            && let Some(latest) = batch.latest_runs(&self.workflow, LATEST).await
         {
             return Ok(latest);
         }

@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+use super::content::too_large;
 use super::content::{SIZE_LIMIT, read_file};
-use super::sources::{OnDisk, members_on_disk};
-use crate::git::{Blobs, Checkout, Entry, Git, Tree, pathspecs};
+use super::disk::{self, OnDisk};
+use crate::git::{self, Remote};
+use crate::git::{Blobs, Checkout, Entry, Git, pathspecs};
 use crate::manifest::{Output, composed};
 use crate::model::{Fact, Unknown};
 
@@ -35,7 +38,7 @@ struct Digests([u8; 32], [u8; 32]);
 
 impl Snapshot {
     pub fn take(directory: &Path, output: &Output) -> Fact<Snapshot> {
-        let files = members_on_disk(directory, output)?.into_iter().map(|file| {
+        let files = disk::members(directory, output)?.into_iter().map(|file| {
             let bytes =
                 (file.size <= SIZE_LIMIT as u64).then(|| read_file(&file.path)).transpose()?;
             let digests = bytes.map(|bytes| {
@@ -95,13 +98,13 @@ impl Snapshot {
     pub fn since_commit(
         &self,
         checkout: &Checkout,
+        remote: Fact<Arc<Remote>>,
         commit: &str,
         output: &Output,
     ) -> Fact<Vec<Compared>> {
         let Checkout { git, prefix, .. } = checkout;
-        let tree = Tree::read(git, prefix, commit, &pathspecs(prefix, [output].into_iter()))?;
-        let committed = tree.members(output).into_iter();
-        let committed: HashMap<String, Entry> = committed
+        let entries = git::list(git, commit, &pathspecs_of(checkout, output))?.into_iter();
+        let committed: HashMap<String, Entry> = entries
             .map(|entry| (composed(&prefix.localise(&entry.path)).into_owned(), entry))
             .collect();
         let files: Vec<(&OnDisk, Option<&Entry>)> = self
@@ -109,15 +112,19 @@ impl Snapshot {
             .values()
             .map(|(file, _)| (file, committed.get(composed(&file.name).as_ref())))
             .collect();
-        let objects = objects_of(git, files.iter().filter_map(|(_, entry)| *entry).collect())?;
-        let (checked_out, mut blobs) = (end_of_checkout(git), Blobs::new(git));
+        let known = files.iter().filter(|(_, entry)| entry.is_some());
+        let objects = objects_of(git, known.map(|(file, _)| *file).collect())?;
+        let (checked_out, mut blobs) = (end_of_checkout(git), Blobs::new(git, remote));
         let compared = files.into_iter().map(|(file, entry)| {
-            let mut before = |entry: &Entry| blobs.read(&entry.object);
+            let mut before = |entry: &Entry| match blobs.size(&entry.object)? {
+                size if size > SIZE_LIMIT as u64 => Err(too_large()),
+                _ => blobs.read(&entry.object),
+            };
             let is_same = |entry: &Entry, before: &mut dyn FnMut(&Entry) -> Fact<Vec<u8>>| {
                 match std::fs::read_link(&file.path) {
                     Ok(target) => Ok(before(entry)? == target.as_os_str().as_encoded_bytes()),
                     Err(_) => {
-                        Ok::<bool, Unknown>(objects.get(entry.path.as_str()) == Some(&entry.object))
+                        Ok::<bool, Unknown>(objects.get(file.name.as_str()) == Some(&entry.object))
                     }
                 }
             };
@@ -144,14 +151,24 @@ impl Snapshot {
 }
 
 /// The objects that the files on disk would be committed as, after line-ending and LFS filters.
-fn objects_of<'a>(git: &Git, entries: Vec<&'a Entry>) -> Fact<HashMap<&'a str, String>> {
+fn objects_of<'a>(git: &Git, mut files: Vec<&'a OnDisk>) -> Fact<HashMap<&'a str, String>> {
+    files.retain(|file| !file.path.is_symlink());
     let mut objects = HashMap::new();
-    for entries in entries.chunks(100) {
-        let paths: Vec<&str> = entries.iter().map(|entry| entry.path.as_str()).collect();
-        let listed = git.run(&[&["hash-object", "--"], paths.as_slice()].concat())?;
-        objects.extend(paths.into_iter().zip(listed.lines().map(str::to_owned)));
+    for files in files.chunks(100) {
+        let paths = || files.iter().map(|file| std::path::absolute(&file.path).unwrap_or_default());
+        let listed = Git::output(git.command_with_filters(&["hash-object", "--"]).args(paths()))
+            .or_else(|_| {
+                Git::output(git.command(&["hash-object", "--no-filters", "--"]).args(paths()))
+            })?;
+        objects.extend(
+            files.iter().map(|file| file.name.as_str()).zip(listed.lines().map(str::to_owned)),
+        );
     }
     Ok(objects)
+}
+
+fn pathspecs_of(checkout: &Checkout, output: &Output) -> Vec<String> {
+    pathspecs(output.pattern().and_then(|pattern| checkout.prefix.to_root(pattern.base())))
 }
 
 fn git_file_time(git: &Git, name: &str) -> Option<SystemTime> {
@@ -174,7 +191,7 @@ fn end_of_checkout(git: &Git) -> Option<SystemTime> {
 
 /// The members of `output` that `git add` would leave out, by name.
 pub fn ignored(checkout: &Checkout, output: &Output) -> Fact<HashSet<String>> {
-    let specs = pathspecs(&checkout.prefix, [output].into_iter());
+    let specs = pathspecs_of(checkout, output);
     let mut arguments = vec!["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
     arguments.extend(specs.iter().map(String::as_str));
     let listed = checkout.git.run(&arguments)?;

@@ -1,42 +1,100 @@
 //! The sizes and contents of committed files.
 
+use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::sync::Arc;
 
-use super::{Git, Running, broken_pipe};
-use crate::evidence::content::{SIZE_LIMIT, too_large};
+use super::remote::Remote;
+use super::runner::{Git, Running, broken_pipe};
 use crate::model::{Fact, Unknown};
 
-/// Objects are named by id, or as `COMMIT:PATH`, which follows symbolic links.
-pub struct Blobs<'a> {
-    git: &'a Git,
+/// Reads blobs by id from a clone, and fetches those that it lacks.
+pub struct Blobs {
+    /// The clone, and once something was missing, the temporary repository.
+    stores: Vec<Store>,
+    /// It becomes an error once a fetch has failed, so that no other is tried.
+    remote: Fact<Arc<Remote>>,
+    /// The store and the size of each blob that was found.
+    found: HashMap<String, (usize, u64)>,
+}
+
+struct Store {
+    git: Git,
     sizes: Option<Batch>,
     contents: Option<Batch>,
 }
 
-impl<'a> Blobs<'a> {
-    pub fn new(git: &'a Git) -> Blobs<'a> {
-        Blobs { git, sizes: None, contents: None }
+impl Store {
+    fn new(git: Git) -> Store {
+        Store { git, sizes: None, contents: None }
+    }
+}
+
+impl Blobs {
+    pub fn new(git: &Git, remote: Fact<Arc<Remote>>) -> Blobs {
+        Blobs { stores: vec![Store::new(git.clone())], remote, found: HashMap::new() }
+    }
+
+    /// Fetches, in one request, those of `objects` that are missing.
+    pub fn prefetch<'a>(&mut self, objects: impl IntoIterator<Item = &'a str>) {
+        let Ok(remote) = self.remote.clone() else { return };
+        let mut missing: BTreeSet<&str> = objects.into_iter().collect();
+        missing.retain(|object| self.find(object).is_none());
+        if missing.is_empty() {
+            return;
+        }
+        if self.stores.len() == 1 {
+            self.stores.extend(remote.repository().ok().map(Store::new));
+            missing.retain(|object| self.find(object).is_none());
+        }
+        if !missing.is_empty()
+            && let Err(why) = remote.fetch_objects(&missing)
+        {
+            self.remote = Err(why);
+        }
     }
 
     pub fn size(&mut self, object: &str) -> Fact<u64> {
-        Batch::with(&mut self.sizes, self.git, "--batch-check", |batch| batch.ask(object))
+        Ok(self.locate(object)?.1)
     }
 
     pub fn read(&mut self, object: &str) -> Fact<Vec<u8>> {
-        if self.size(object)? > SIZE_LIMIT as u64 {
-            return Err(too_large());
-        }
-        Batch::with(&mut self.contents, self.git, "--batch", |batch| {
-            let size = usize::try_from(batch.ask(object)?).map_err(broken_pipe)?;
-            let mut bytes = vec![0; size + 1];
+        let (place, _) = self.locate(object)?;
+        let store = self.stores.get_mut(place).ok_or_else(|| broken_pipe("no store"))?;
+        Batch::with(&mut store.contents, &store.git, "--batch", |batch| {
+            let size = batch.ask(object)?.ok_or_else(|| broken_pipe("the blob is gone"))?;
+            let mut bytes = vec![0; usize::try_from(size).map_err(broken_pipe)? + 1];
             batch.answers.read_exact(&mut bytes).map_err(broken_pipe)?;
             bytes.pop();
             Ok(bytes)
         })
     }
+
+    fn locate(&mut self, object: &str) -> Fact<(usize, u64)> {
+        self.prefetch([object]);
+        self.find(object).ok_or_else(|| {
+            let why = self.remote.as_ref().err().map(|unknown| format!(", and {}", unknown.why));
+            Unknown::because(format!("this clone lacks its content{}", why.unwrap_or_default()))
+                .fix("clone without a filter")
+        })
+    }
+
+    fn find(&mut self, object: &str) -> Option<(usize, u64)> {
+        if let Some(found) = self.found.get(object) {
+            return Some(*found);
+        }
+        let found = self.stores.iter_mut().enumerate().find_map(|(place, store)| {
+            let size =
+                Batch::with(&mut store.sizes, &store.git, "--batch-check", |it| it.ask(object));
+            Some((place, size.ok()??))
+        })?;
+        self.found.insert(object.to_owned(), found);
+        Some(found)
+    }
 }
 
+/// A `git cat-file` that answers one question after another.
 struct Batch {
     questions: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -58,26 +116,22 @@ impl Batch {
     }
 
     fn start(git: &Git, mode: &str) -> Fact<Batch> {
-        let mut command = git.command(&["cat-file", mode, "--follow-symlinks"]);
+        let mut command = git.command(&["cat-file", mode]);
         let mut process = Running::start(command.stdin(Stdio::piped()).stderr(Stdio::null()))?;
         let pipes = process.0.stdin.take().zip(process.0.stdout.take());
         let (questions, answers) = pipes.ok_or_else(|| broken_pipe("no pipe"))?;
         Ok(Batch { questions, answers: BufReader::new(answers), _process: process })
     }
 
-    fn ask(&mut self, object: &str) -> Fact<u64> {
-        let question = format!("{}\n", object.replace('\n', ""));
-        self.questions.write_all(question.as_bytes()).map_err(broken_pipe)?;
+    /// The blob's size, or `None` if it is missing.
+    fn ask(&mut self, object: &str) -> Fact<Option<u64>> {
+        self.questions.write_all(format!("{object}\n").as_bytes()).map_err(broken_pipe)?;
         let mut header = String::new();
         self.answers.read_line(&mut header).map_err(broken_pipe)?;
         match header.split_whitespace().collect::<Vec<&str>>().as_slice() {
-            [_, "blob", size] => size.parse().map_err(broken_pipe),
-            ["dangling" | "symlink" | "loop" | "notdir", _] | [_, "tree", _] => {
-                Err(Unknown::because("it is a link that leads to no file in the repository"))
-            }
-            _ => {
-                Err(Unknown::because("this clone lacks its content").fix("clone without a filter"))
-            }
+            [_, "blob", size] => size.parse().map(Some).map_err(broken_pipe),
+            [_, "missing"] => Ok(None),
+            _ => Err(broken_pipe("it is no blob")),
         }
     }
 }

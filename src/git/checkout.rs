@@ -1,12 +1,14 @@
 //! A repository on disk, seen from the directory that is checked.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Git;
+use super::prefix::Prefix;
+use super::runner::{Git, complaint, not_started};
 use crate::model::Fact;
 use crate::schedule::Time;
+use crate::text::decode_name;
 
 #[derive(Clone)]
 pub struct Checkout {
@@ -23,11 +25,12 @@ impl Checkout {
     /// `None` when `directory` is in no repository.
     pub fn open(directory: &Path) -> Fact<Option<Checkout>> {
         let git = Git::new(directory);
-        let asked =
-            git.run(&["rev-parse", "--git-path", "shallow", "--show-prefix", "--show-cdup"]);
-        let answer = match asked {
-            Err(unknown) if unknown.why.contains("not a git repository") => return Ok(None),
-            asked => asked?,
+        let arguments = ["rev-parse", "--git-path", "shallow", "--show-prefix", "--show-cdup"];
+        let output = git.command(&arguments).output().map_err(not_started)?;
+        let answer = match String::from_utf8_lossy(&output.stderr) {
+            _ if output.status.success() => decode_name(&output.stdout),
+            stderr if stderr.contains("not a git repository") => return Ok(None),
+            stderr => return Err(complaint(&stderr)),
         };
         let mut lines = answer.lines();
         let shallow = std::fs::read_to_string(directory.join(lines.next().unwrap_or_default()));
@@ -44,6 +47,13 @@ impl Checkout {
             .ok()
             .filter(|path| path.is_dir());
         Some(on_disk.map_or(address, |path| path.to_string_lossy().into_owned()))
+    }
+
+    /// Whether it was cloned with a filter, and so may lack trees or blobs.
+    pub fn is_partial(&self) -> bool {
+        self.git
+            .run(&["config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"])
+            .is_ok()
     }
 
     /// `refs/heads/NAME`, unless HEAD is detached.
@@ -99,32 +109,8 @@ impl Checkout {
     }
 }
 
-/// The directory checked, from the repository's root: empty, or ending in `/`.
-#[derive(Debug, Clone, Default)]
-pub struct Prefix(String);
-
-impl Prefix {
-    /// A path from the directory checked, as one from the root. `None` if it leaves the repository.
-    pub fn to_root(&self, path: &str) -> Option<String> {
-        let mut parts: Vec<&str> = Vec::new();
-        for part in self.0.split('/').chain(path.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop()?),
-                _ => parts.push(part),
-            }
-        }
-        Some(parts.join("/"))
-    }
-
-    /// A path from the root, as one from the directory checked.
-    pub fn localise(&self, path: &str) -> String {
-        let mut folders = self.0.split_inclusive('/').peekable();
-        let mut rest = path;
-        while let Some(below) = folders.peek().and_then(|folder| rest.strip_prefix(folder)) {
-            rest = below;
-            folders.next();
-        }
-        "../".repeat(folders.count()) + rest
-    }
+/// The root of the repository that holds `folder`, found without starting git.
+pub fn root_of(folder: &Path) -> Option<PathBuf> {
+    let folder = folder.canonicalize().ok()?;
+    folder.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned)
 }

@@ -6,16 +6,18 @@
 use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::{ChildStdin, ChildStdout, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
-use super::{Git, Running, broken_pipe};
+use super::runner::{Git, Running, broken_pipe};
+use super::tree::Mode;
 use crate::model::Fact;
 use crate::schedule::Time;
+use crate::text::decode_name;
 
 /// Into a pipe, git otherwise writes each commit on its own.
 const BUFFERED: [(&str, &str); 1] = [("GIT_FLUSH", "0")];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Commit {
     pub id: String,
     pub time: Time,
@@ -31,12 +33,14 @@ pub struct Change {
     /// The objects; `None` where the file was added or deleted.
     pub before: Option<String>,
     pub after: Option<String>,
+    /// After the change.
+    pub mode: Mode,
     owners: Vec<usize>,
 }
 
 pub struct Visit<'a> {
     pub target: usize,
-    pub commit: &'a Commit,
+    pub commit: &'a Arc<Commit>,
     /// The target's changes against each parent. A commit without parents has one list, which is
     /// empty where the target has no file there.
     pub changes: Vec<Vec<&'a Change>>,
@@ -50,7 +54,7 @@ pub enum Flow {
 }
 
 struct Record {
-    commit: Commit,
+    commit: Arc<Commit>,
     changes: Vec<Vec<Change>>,
 }
 
@@ -107,7 +111,7 @@ pub fn walk(
             }
             changes.push(diff);
         }
-        walker.arrive(Record { commit, changes });
+        walker.arrive(Record { commit: Arc::new(commit), changes });
         if walker.waiting.is_empty() || walker.done.len() == targets {
             return Ok(());
         }
@@ -145,7 +149,7 @@ fn read_diff(
     fields.next()?;
     let mut changes = Vec::new();
     while let Some(facts) = fields.next_if(|field| field.starts_with(b":")) {
-        let path = String::from_utf8_lossy(&fields.next()?).into_owned();
+        let path = decode_name(&fields.next()?);
         let owners = owners(&path);
         if owners.is_empty() {
             continue;
@@ -153,7 +157,8 @@ fn read_diff(
         let facts = String::from_utf8_lossy(&facts);
         let exists = |object: &&str| object.bytes().any(|digit| digit != b'0');
         let object = |index: usize| facts.split(' ').nth(index).filter(exists).map(str::to_owned);
-        changes.push(Change { path, before: object(2), after: object(3), owners });
+        let mode = Mode::of_octal(facts.split(' ').nth(1).unwrap_or_default());
+        changes.push(Change { path, before: object(2), after: object(3), mode, owners });
     }
     changes.shrink_to_fit();
     Some(changes)

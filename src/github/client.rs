@@ -11,8 +11,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use super::ApiError;
-use crate::net::REDIRECT_LIMIT;
-use crate::net::{self, Budget, Fault, Repeat, Reply, Retries, Web};
+use crate::net::{self, Budget, Fault, REDIRECT_LIMIT, Repeat, Reply, Retries, Web};
 use crate::schedule::Time;
 
 /// Far below GitHub's secondary limit of 100.

@@ -103,6 +103,7 @@ pub struct Signature {
 #[derive(Debug, Clone, Deserialize)]
 pub struct ChangedFile {
     pub filename: String,
+    pub status: Option<String>,
 }
 
 impl Commit {

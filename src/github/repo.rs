@@ -60,7 +60,7 @@ pub struct RepoApi {
     first_client: Client,
     name: RepoName,
     repository: Rc<OnceCell<Result<Repository, ApiError>>>,
-    remembered: Rc<RefCell<HashMap<Route, Remembered>>>,
+    remembered: Rc<RefCell<HashMap<Url, Remembered>>>,
     /// How many more reads it may make.
     allowance: Rc<Cell<usize>>,
 }
@@ -151,9 +151,21 @@ impl RepoApi {
 
     /// Asks once a run, however many callers want the answer.
     pub async fn get<T: DeserializeOwned>(&self, route: Route) -> Result<T, ApiError> {
-        let cell = self.remembered.borrow_mut().entry(route.clone()).or_default().clone();
-        let read = async || self.read(&Call::get(self.url(&route).await)).await.map(Rc::new);
-        parse(cell.get_or_init(read).await.as_ref().map_err(ApiError::clone)?)
+        parse(&*self.read_once(self.url(&route).await).await?)
+    }
+
+    async fn read_once(&self, url: Url) -> Result<Rc<Reply>, ApiError> {
+        let cell = self.remembered.borrow_mut().entry(url.clone()).or_default().clone();
+        cell.get_or_init(async || self.read(&Call::get(url)).await.map(Rc::new)).await.clone()
+    }
+
+    /// Like `list`, but each page is asked for once a run, however many callers want it.
+    pub async fn list_once<T: DeserializeOwned>(
+        &self,
+        route: Route,
+        page_limit: usize,
+    ) -> Result<Listing<T>, ApiError> {
+        self.pages(route, None, page_limit, |_| false, async |url| self.read_once(url).await).await
     }
 
     /// Reads up to `page_limit` pages, or until the items so far are `enough`. `field` names the
@@ -165,11 +177,23 @@ impl RepoApi {
         page_limit: usize,
         enough: impl Fn(&[T]) -> bool,
     ) -> Result<Listing<T>, ApiError> {
+        let read = async |url| self.read(&Call::get(url)).await.map(Rc::new);
+        self.pages(route, field, page_limit, enough, read).await
+    }
+
+    async fn pages<T: DeserializeOwned>(
+        &self,
+        route: Route,
+        field: Option<&str>,
+        page_limit: usize,
+        enough: impl Fn(&[T]) -> bool,
+        read: impl AsyncFn(Url) -> Result<Rc<Reply>, ApiError>,
+    ) -> Result<Listing<T>, ApiError> {
         let mut items: Vec<T> = Vec::new();
         let mut next = Some(self.url(&route).await);
         for _ in 0..page_limit {
             let Some(url) = next.take() else { break };
-            let reply = self.read(&Call::get(url.clone())).await?;
+            let reply = read(url.clone()).await?;
             let mut page: Value = parse(&reply)?;
             if let Some(field) = field {
                 page = page.get_mut(field).map(Value::take).unwrap_or_default();

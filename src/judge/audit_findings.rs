@@ -19,7 +19,7 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<Check>> {
         .map(|repository| repository.full_name.as_str())
         .ok()
         .or(cx.input.repo.as_deref());
-    let findings = audit::run(workflow, set, name).into_iter();
+    let findings = cx.findings.get_or_init(|| audit::run(workflow, set, name)).iter().cloned();
     // Permissions have their own judge, which can read settings and runs.
     let findings = findings.filter(|finding| finding.check.rule != Rule::Permission);
     together(findings.map(|finding| match finding.check.rule {

@@ -1,6 +1,9 @@
 //! What every rule is given for one job.
 
+use std::cell::OnceCell;
+
 use super::CheckInput;
+use crate::audit::Finding;
 use crate::evidence::repository::{FirstCommit, RegisteredWorkflows, RepositoryInfo};
 use crate::evidence::{Asked, Facts};
 use crate::manifest::Job;
@@ -16,12 +19,15 @@ pub struct JobContext<'a> {
     pub workflow: Option<&'a Workflow>,
     /// The workflow's crons, which its runs follow.
     pub schedule: Option<Cadence>,
+    /// A job is judged again as answers arrive, and the static rules are slow.
+    pub findings: OnceCell<Vec<Finding>>,
 }
 
 impl<'a> JobContext<'a> {
     pub fn new(input: &'a CheckInput<'a>, job: &'a Job, facts: &'a Facts) -> JobContext<'a> {
         let workflow = input.workflow_of(job);
-        JobContext { input, job, facts, workflow, schedule: workflow.and_then(Workflow::cadence) }
+        let schedule = workflow.and_then(Workflow::cadence);
+        JobContext { input, job, facts, workflow, schedule, findings: OnceCell::new() }
     }
 
     /// What its outputs follow.
@@ -34,10 +40,8 @@ impl<'a> JobContext<'a> {
         let (None, Some(workflow)) = (self.job.since, self.workflow) else {
             return Ok(Ok(self.job.since));
         };
-        let created = self
-            .facts
-            .ask(RegisteredWorkflows)?
-            .map(|all| all.iter().find(|known| known.path == workflow.path)?.created_at);
+        let created =
+            self.facts.ask(RegisteredWorkflows)?.map(|all| all.get(&workflow.path)?.created_at);
         if let Ok(Some(created)) = created {
             return Ok(Ok(Some(created)));
         }

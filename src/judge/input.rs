@@ -1,8 +1,11 @@
 //! The question put to the judge, and what is known before any read.
 
+use std::collections::HashMap;
+
 use chrono::TimeDelta;
 
 use crate::evidence::presence::Presence;
+use crate::manifest::WorkflowName;
 use crate::manifest::{Job, Manifest, Output};
 use crate::model::{Fact, Part};
 use crate::schedule::{Cadence, Time};
@@ -37,6 +40,8 @@ pub struct CheckInput<'a> {
     pub retention: TimeDelta,
     /// The times of earlier runs, oldest first, where a logbook is kept.
     pub logbook: Option<Vec<Time>>,
+    /// By each key that a manifest can name them with.
+    pub by_name: HashMap<String, &'a Workflow>,
 }
 
 impl<'a> CheckInput<'a> {
@@ -46,6 +51,8 @@ impl<'a> CheckInput<'a> {
         workflows: &'a Fact<WorkflowSet>,
         now: Time,
     ) -> CheckInput<'a> {
+        let all = workflows.iter().flat_map(|set| set.workflows.iter().rev());
+        let keyed = all.flat_map(|it| WorkflowName::keys_of(&it.path).map(|key| (key, it)));
         CheckInput {
             manifest,
             workflows,
@@ -60,6 +67,7 @@ impl<'a> CheckInput<'a> {
             running: None,
             retention: TimeDelta::days(90),
             logbook: None,
+            by_name: keyed.collect(),
         }
     }
 
@@ -73,6 +81,10 @@ impl<'a> CheckInput<'a> {
 
     pub fn selects(&self, job: &Job) -> bool {
         self.jobs.is_empty() || self.jobs.contains(&job.name)
+    }
+
+    pub fn selected_jobs(&self) -> impl Iterator<Item = &'a Job> {
+        self.manifest.jobs.iter().filter(|job| self.selects(job))
     }
 
     pub fn is_narrowed(&self) -> bool {
@@ -89,7 +101,7 @@ impl<'a> CheckInput<'a> {
         let all = self.all_workflows();
         match all.binary_search_by(|workflow| workflow.file_name().cmp(name.as_str())) {
             Ok(index) => all.get(index),
-            Err(_) => all.iter().find(|workflow| name.names(&workflow.path)),
+            Err(_) => self.by_name.get(&name.key()).copied(),
         }
     }
 

@@ -7,18 +7,20 @@ use super::context::JobContext;
 use super::outputs::{self, OutputState};
 use super::runs::{self, diagnosis};
 use super::{CheckInput, audit_findings, waivers, workflow_state};
+use crate::evidence::repository::RepositoryInfo;
 use crate::evidence::{Asked, together};
 use crate::manifest::Job;
 use crate::model::{Check, JobReport, Part, Rule, Status, Via};
 use crate::text::words;
 
-pub struct Judged {
-    pub report: JobReport,
+/// What was found of one job, or of the watchdog itself.
+pub struct Findings {
+    pub job: Option<JobReport>,
     pub checks: Vec<Check>,
     pub notes: Vec<String>,
 }
 
-pub fn judge(cx: &JobContext<'_>) -> Asked<Judged> {
+pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
     let JobContext { input, job, workflow, .. } = *cx;
     let outputs = match job.outputs.is_empty() {
         false if input.only != [Part::Workflows] => outputs::judge(cx),
@@ -60,7 +62,17 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Judged> {
         .map(|workflow| &workflow.summary.not_followed);
     let notes =
         states.iter().flat_map(|state| &state.note).chain(not_followed.into_iter().flatten());
-    Ok(Judged { report, checks, notes: notes.cloned().collect() })
+    let notes = notes.cloned().chain(fork_note(cx, &checks)?).collect();
+    Ok(Findings { job: Some(report), checks, notes })
+}
+
+fn fork_note(cx: &JobContext<'_>, checks: &[Check]) -> Asked<Option<String>> {
+    if !checks.iter().any(|check| check.status.is_failure()) {
+        return Ok(None);
+    }
+    let repository = cx.facts.ask(RepositoryInfo)?.ok();
+    let parent = repository.and_then(|it| it.parent.as_ref()?.full_name.clone());
+    Ok(parent.map(|it| format!("this is a fork; if the jobs run in its parent, add `--repo {it}`")))
 }
 
 /// A mistyped year in `since` would keep the job pending for ever.

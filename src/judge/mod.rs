@@ -16,5 +16,5 @@ mod watchdog;
 mod workflow_state;
 
 pub use input::{CheckInput, Running};
-pub use report::judge;
+pub use report::{report, tasks};
 pub use watchdog::token_expiry;

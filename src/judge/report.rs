@@ -3,43 +3,46 @@
 use std::collections::HashSet;
 
 use super::context::JobContext;
+use super::input::CheckInput;
+use super::job::{self, Findings};
+use super::waivers;
 use super::watchdog::{coverage, gap};
-use super::{CheckInput, job, waivers};
-use crate::evidence::repository::RepositoryInfo;
-use crate::evidence::{Asked, Facts, together};
-use crate::model::{Check, JobReport, Part, Report};
+use crate::evidence::{Asked, Facts};
+use crate::model::{Part, Report};
 
-pub fn judge(input: &CheckInput<'_>, facts: &Facts) -> Asked<Report> {
-    let selected = input.manifest.jobs.iter().filter(|job| input.selects(job));
-    let judged = together(selected.map(|job| job::judge(&JobContext::new(input, job, facts))));
-    let general = match input.is_narrowed() {
-        true => Ok(Vec::new()),
-        false => gap::judge(input, facts),
-    };
-    let (judged, mut general) = (judged?, general?);
+pub type Task<'a> = Box<dyn Fn() -> Asked<Findings> + 'a>;
+
+/// One for each job and one for the watchdog, so that none has to wait for another's evidence.
+pub fn tasks<'a>(input: &'a CheckInput<'a>, facts: &'a Facts) -> Vec<Task<'a>> {
+    let jobs = input.selected_jobs().map(|job| -> Task<'a> {
+        let cx = JobContext::new(input, job, facts);
+        Box::new(move || job::judge(&cx))
+    });
+    let own: Task<'a> = Box::new(|| watchdog(input, facts));
+    jobs.chain([own]).collect()
+}
+
+fn watchdog(input: &CheckInput<'_>, facts: &Facts) -> Asked<Findings> {
+    let mut checks = if input.is_narrowed() { Vec::new() } else { gap::judge(input, facts)? };
     if input.asks(Part::Workflows) && input.jobs.is_empty() {
-        general.extend(coverage::judge(input));
+        checks.extend(coverage::judge(input));
     }
-    waivers::apply(input.manifest, input.now, &mut general);
+    waivers::apply(input.manifest, input.now, &mut checks);
+    Ok(Findings { job: None, checks, notes: Vec::new() })
+}
 
-    let (mut jobs, mut checks): (Vec<JobReport>, Vec<Check>) = (Vec::new(), Vec::new());
-    let mut notes = Vec::new();
-    for job in judged {
-        jobs.push(job.report);
-        checks.extend(job.checks);
-        notes.extend(job.notes);
+/// `findings` are the results of [`tasks`].
+pub fn report(input: &CheckInput<'_>, findings: Vec<Findings>) -> Report {
+    let mut report =
+        Report { strict: input.strict, ..Report::new(input.now, Vec::new(), Vec::new()) };
+    for Findings { job, checks, notes } in findings {
+        report.jobs.extend(job);
+        report.checks.extend(checks);
+        report.notes.extend(notes);
     }
-    checks.extend(general);
-    checks.extend(waivers::review(input, &checks));
-    if checks.iter().any(|check| check.status.is_failure())
-        && let Ok(repository) = facts.ask(RepositoryInfo)?
-        && let Some(parent) =
-            repository.parent.as_ref().and_then(|parent| parent.full_name.as_ref())
-    {
-        notes.push(format!("this is a fork; if the jobs run in its parent, add `--repo {parent}`"));
-    }
-    checks.iter_mut().for_each(|check| check.repo = input.repo.clone());
+    report.checks.extend(waivers::review(input, &report.checks));
+    report.checks.iter_mut().for_each(|check| check.repo = input.repo.clone());
     let mut told = HashSet::new();
-    notes.retain(|note| told.insert(note.clone()));
-    Ok(Report { strict: input.strict, notes, ..Report::new(input.now, jobs, checks) })
+    report.notes.retain(|note| told.insert(note.clone()));
+    report
 }

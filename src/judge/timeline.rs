@@ -8,13 +8,14 @@ use super::CheckInput;
 use super::outputs::age::Due;
 use super::outputs::{missing, replay};
 use super::runs::list::RunSource;
-use crate::evidence::changes::Versions;
+use crate::evidence::history::Versions;
 use crate::evidence::observation::Observation;
 use crate::evidence::runs::Selection;
 use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, Facts, together};
+use crate::manifest::Landing;
 use crate::manifest::{Job, Output};
-use crate::model::{Episode, Lane, Part, Replay, RunLane, Status, Timeline};
+use crate::model::{Episode, Lane, Part, RunLane, Status, Timeline};
 use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
 
@@ -23,23 +24,23 @@ const RUNS_SHOWN: i32 = 16;
 const SHORTEST: TimeDelta = TimeDelta::days(30);
 const LONGEST: TimeDelta = TimeDelta::days(3 * 365);
 
-/// The recent past of every job that `input` selects.
-pub fn of_jobs(input: &CheckInput<'_>, facts: &Facts) -> Asked<Vec<Timeline>> {
-    let selected = input.manifest.jobs.iter().filter(|job| input.selects(job));
-    together(selected.map(|job| JobPast::new(input, job, facts).recent()))
+/// The recent past of a job.
+pub fn recent(input: &CheckInput<'_>, job: &Job, facts: &Facts) -> Asked<Timeline> {
+    JobPast::new(input, job, facts).recent()
 }
 
-/// The whole past of every job, or the part after `since`.
-pub fn replay(input: &CheckInput<'_>, facts: &Facts, since: Option<Time>) -> Asked<Replay> {
-    let selected = input.manifest.jobs.iter().filter(|job| input.selects(job));
-    let timelines = together(selected.map(|job| {
-        let past = JobPast::new(input, job, facts);
-        let outputs = together(job.outputs.iter().map(|output| past.replayed(output, since)))?;
-        let first = outputs.iter().filter_map(|lane| lane.known_from).min();
-        let from = first.or(since).unwrap_or(after(input.now, -input.retention));
-        Ok(Timeline { job: job.name.clone(), from, runs: past.runs(from)?, outputs })
-    }))?;
-    Ok(Replay { now: input.now, since, repo: input.repo.clone(), timelines })
+/// The whole past of a job, or the part after `since`.
+pub fn whole(
+    input: &CheckInput<'_>,
+    job: &Job,
+    facts: &Facts,
+    since: Option<Time>,
+) -> Asked<Timeline> {
+    let past = JobPast::new(input, job, facts);
+    let outputs = together(job.outputs.iter().map(|output| past.replayed(output, since)))?;
+    let first = outputs.iter().filter_map(|lane| lane.known_from).min();
+    let from = first.or(since).unwrap_or(after(input.now, -input.retention));
+    Ok(Timeline { job: job.name.clone(), from, runs: past.runs(from)?, outputs })
 }
 
 struct JobPast<'a> {
@@ -84,8 +85,8 @@ impl<'a> JobPast<'a> {
 
     fn replayed(&self, output: &Arc<Output>, since: Option<Time>) -> Asked<Lane> {
         let due = self.due(output);
-        if output.kind.key != "path" {
-            let remark = format!("no history: git keeps none of this `{}` output", output.kind.key);
+        if output.spec.landing != Landing::Commit {
+            let remark = format!("no history: git keeps none of this `{}` output", output.spec.key);
             return Ok(Lane { remark: Some(remark), ..replay::lane(due) });
         }
         Ok(match self.facts.ask(Versions { output: Observe(output.clone()), since })? {

@@ -1,37 +1,33 @@
 //! Applies waivers, and asks of each whether it is still current.
 
+use std::collections::HashMap;
+
 use super::CheckInput;
 use crate::manifest::{Manifest, Pattern, Waiver};
 use crate::model::{Check, Rule, Status, Via};
 use crate::schedule::Time;
 use crate::text::words;
 
-impl Waiver {
-    fn is_current(&self, now: Time) -> bool {
-        self.until.is_none_or(|until| now <= until)
-    }
+fn is_current(waiver: &Waiver, now: Time) -> bool {
+    waiver.until.is_none_or(|until| now <= until)
+}
 
-    fn covers(&self, check: &Check) -> bool {
-        let is_subject = |subject: &String| {
-            subject.eq_ignore_ascii_case(&check.subject)
-                || Pattern::path(subject).is_ok_and(|path| path.as_str() == check.subject)
-        };
-        self.job.as_ref().map(|job| job.to_lowercase())
-            == check.job.as_ref().map(|job| job.to_lowercase())
-            && self.rule.is_none_or(|rule| rule == check.rule)
-            && self.subject.as_ref().is_none_or(is_subject)
-    }
+/// `check` belongs to the waiver's job.
+fn covers(waiver: &Waiver, check: &Check) -> bool {
+    let is_subject = |subject: &String| {
+        subject.eq_ignore_ascii_case(&check.subject)
+            || Pattern::path(subject).is_ok_and(|path| path.as_str() == check.subject)
+    };
+    waiver.rule.is_none_or(|rule| rule == check.rule)
+        && waiver.subject.as_ref().is_none_or(is_subject)
 }
 
 pub fn apply(manifest: &Manifest, now: Time, checks: &mut [Check]) {
-    let current = || manifest.waivers.iter().filter(|waiver| waiver.is_current(now));
     for check in checks.iter_mut().filter(|check| check.status >= Status::Warning) {
-        if let Some(waiver) = current().find(|waiver| waiver.covers(check)) {
-            let until = waiver
-                .until
-                .map(|until| format!(" until {}", words::day(until)))
-                .unwrap_or_default();
-            check.message = format!("{}; waived{until}: {}", check.message, waiver.reason);
+        let mut own = manifest.waivers_of(check.job.as_deref());
+        if let Some(waiver) = own.find(|waiver| is_current(waiver, now) && covers(waiver, check)) {
+            let until = waiver.until.map(|until| format!(" until {}", words::day(until)));
+            check.message += &format!("; waived{}: {}", until.unwrap_or_default(), waiver.reason);
             (check.status, check.fix, check.notify) = (Status::Waived, None, false);
         }
     }
@@ -39,6 +35,14 @@ pub fn apply(manifest: &Manifest, now: Time, checks: &mut [Check]) {
 
 /// A warning for each waiver that has expired or matches no check.
 pub fn review(input: &CheckInput<'_>, checks: &[Check]) -> Vec<Check> {
+    let mut by_job: HashMap<Option<String>, Vec<&Check>> = HashMap::new();
+    for check in checks {
+        by_job.entry(check.job.as_deref().map(str::to_lowercase)).or_default().push(check);
+    }
+    let is_used = |waiver: &Waiver| {
+        let own = by_job.get(&waiver.job.as_deref().map(str::to_lowercase));
+        own.into_iter().flatten().any(|check| covers(waiver, check))
+    };
     let warnings = input.manifest.waivers.iter().filter_map(|waiver| {
         let job = waiver.job.as_ref().and_then(|name| input.manifest.job(name));
         let is_in_scope = input.jobs.is_empty() || job.is_some_and(|job| input.selects(job));
@@ -47,10 +51,10 @@ pub fn review(input: &CheckInput<'_>, checks: &[Check]) -> Vec<Check> {
             || !input.asks_everything();
         let (what, fix) = match waiver.until {
             _ if !is_in_scope => return None,
-            Some(until) if !waiver.is_current(input.now) => {
+            Some(until) if !is_current(waiver, input.now) => {
                 (format!("expired on {}", words::day(until)), "remove it, or move its `until`")
             }
-            _ if may_be_absent || checks.iter().any(|check| waiver.covers(check)) => return None,
+            _ if may_be_absent || is_used(waiver) => return None,
             _ => (
                 "matches no check".to_owned(),
                 "remove it, or correct its `job`, `rule` or `subject`",

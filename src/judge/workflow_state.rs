@@ -62,8 +62,7 @@ pub fn on_github(input: &CheckInput<'_>, facts: &Facts, workflow: &Workflow) -> 
     let (registered, repository) = (facts.ask(RegisteredWorkflows), facts.ask(RepositoryInfo));
     let (registered, repository) = (registered?, repository?);
     let state = registered.and_then(|all| {
-        let found =
-            all.iter().find(|known| known.path == workflow.path).map(|known| known.state.clone());
+        let found = all.get(&workflow.path).map(|known| known.state.clone());
         found.ok_or_else(|| {
             Unknown::because("GitHub does not list it")
                 .fix("push it to the default branch, and check that Actions is on")

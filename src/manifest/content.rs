@@ -3,12 +3,10 @@
 use chrono::format::StrftimeItems;
 use chrono_tz::Tz;
 use regex::{Regex, RegexBuilder};
-use serde_json_path::JsonPath;
 
+use super::json_path::JsonPath;
 use super::table::Table;
-
-/// The JSONPath parser recurses, and takes time exponential in the nesting.
-const JSON_PATH_BRACKETS: usize = 12;
+use crate::text::Mistake;
 
 #[derive(Debug, Clone)]
 pub struct Content {
@@ -42,7 +40,7 @@ pub enum DataFormat {
 }
 
 impl DataFormat {
-    fn parse(typed: &str) -> Result<DataFormat, String> {
+    fn parse(typed: &str) -> Result<DataFormat, Mistake> {
         Ok(match typed.trim().to_lowercase().as_str() {
             "json" => DataFormat::Json,
             "jsonl" | "ndjson" => DataFormat::JsonLines,
@@ -52,8 +50,9 @@ impl DataFormat {
             "yaml" | "yml" => DataFormat::Yaml,
             "toml" => DataFormat::Toml,
             _ => {
-                return Err(format!(
-                    "unknown format `{typed}`; use json, jsonl, csv, tsv, xml, yaml or toml"
+                return Err(Mistake::new(
+                    format!("unknown format `{typed}`"),
+                    "use json, jsonl, csv, tsv, xml, yaml or toml",
                 ));
             }
         })
@@ -98,7 +97,7 @@ impl Content {
             ),
             _ => {}
         }
-        let in_json = table.parse("timestamp", json_path).map(Timestamp::Json);
+        let in_json = table.parse("timestamp", JsonPath::parse).map(Timestamp::Json);
         let literal = |text: &str| Ok(text.replace("\r\n", "\n"));
         Content {
             timestamp: in_json.or(table.parse("timestamp_regex", regex).map(Timestamp::Regex)),
@@ -144,33 +143,23 @@ impl Content {
     }
 }
 
-fn json_path(typed: &str) -> Result<JsonPath, String> {
-    let path = match typed.trim() {
-        path if path.starts_with('$') => path.to_owned(),
-        path if path.starts_with(['.', '[']) => format!("${path}"),
-        path => format!("$.{path}"),
-    };
-    if path.matches(['[', '(']).count() > JSON_PATH_BRACKETS {
-        return Err(format!(
-            "this JSONPath has over {JSON_PATH_BRACKETS} brackets; write a simpler one"
-        ));
-    }
-    JsonPath::parse(&path).map_err(|error| {
-        format!("`{typed}` is no JSONPath ({error}); write one such as `$.generatedAt` or `$['updated-at']`")
-    })
-}
-
-fn regex(typed: &str) -> Result<Regex, String> {
+fn regex(typed: &str) -> Result<Regex, Mistake> {
     RegexBuilder::new(typed).multi_line(true).build().map_err(|error| {
         let error = error.to_string();
         let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("this is no valid regex ({reason}); put a backslash before a literal bracket")
+        Mistake::new(
+            format!("this is no valid regex ({reason})"),
+            "put a backslash before a literal bracket",
+        )
     })
 }
 
-fn time_format(typed: &str) -> Result<String, String> {
+fn time_format(typed: &str) -> Result<String, Mistake> {
     match StrftimeItems::new(typed).parse() {
         Ok(_) if typed.contains('%') => Ok(typed.to_owned()),
-        _ => Err(format!("`{typed}` is no strftime format; write one such as `%d/%m/%Y`")),
+        _ => Err(Mistake::new(
+            format!("`{typed}` is no strftime format"),
+            "write one such as `%d/%m/%Y`",
+        )),
     }
 }

@@ -10,7 +10,7 @@ use super::table::Table;
 use super::{Kind, Output, WorkflowName};
 use crate::model::{CredentialKind, Level};
 use crate::schedule::{Cadence, Cron, Named, Time, parse_duration, parse_zone};
-use crate::text::{Place, words};
+use crate::text::{Mistake, Place, words};
 
 /// A name must fit an issue's title.
 const NAME_LIMIT: usize = 200;
@@ -101,7 +101,7 @@ impl Job {
     }
 }
 
-fn cadence(typed: &str, zone: Tz) -> Result<Cadence, String> {
+fn cadence(typed: &str, zone: Tz) -> Result<Cadence, Mistake> {
     let word = typed.trim().trim_start_matches('@');
     if let Some(named) = Named::ALL.iter().find(|named| named.name.eq_ignore_ascii_case(word)) {
         return Ok(Cadence::Named(*named));
@@ -112,10 +112,14 @@ fn cadence(typed: &str, zone: Tz) -> Result<Cadence, String> {
             Some(near) => format!("did you mean `{near}`?"),
             None => format!("use {}, a cron, or a `tolerance`", names.join(", ")),
         };
-        return Err(format!("unknown cadence `{typed}`; {help}"));
+        return Err(Mistake::new(format!("unknown cadence `{typed}`"), help));
     }
-    let invalid =
-        |why: &str| format!("`{typed}` is no valid cron: {why}; write one such as `17 6 * * 1-5`");
+    let invalid = |why: &str| {
+        Mistake::new(
+            format!("`{typed}` is no valid cron: {why}"),
+            "write one such as `17 6 * * 1-5`",
+        )
+    };
     let cron = Cron::parse(word, zone).map_err(|why| invalid(&why))?;
     Cadence::of_crons(vec![cron]).ok_or_else(|| invalid("it never fires"))
 }
@@ -135,28 +139,34 @@ fn credentials(table: &Table<'_>) -> Vec<Declared> {
     declared.collect()
 }
 
-fn credential_name(typed: &str) -> Result<String, String> {
+fn credential_name(typed: &str) -> Result<String, Mistake> {
     let name = typed.trim().trim_start_matches("secrets.").trim_start_matches("vars.");
     let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         && name.starts_with(|c: char| !c.is_ascii_digit());
     if !is_name {
-        return Err("this is no name of a secret or variable; write its name, such as `API_KEY`, never its value".to_owned());
+        return Err(Mistake::new(
+            "this is no name of a secret or variable",
+            "write its name, such as `API_KEY`, never its value",
+        ));
     }
     Ok(name.to_owned())
 }
 
-fn permission(scope: &str, level: &str) -> Result<(String, Level), String> {
+fn permission(scope: &str, level: &str) -> Result<(String, Level), Mistake> {
     const SCOPES: &str = "actions artifact-metadata attestations checks code-quality contents \
         copilot-requests deployments discussions drives id-token issues models packages pages \
         pull-requests repository-projects security-events statuses vulnerability-alerts";
     let scope = scope.to_lowercase().replace('_', "-");
     // GitHub adds scopes, so only a near miss of a known one is taken for a mistake.
     if let Some(near) = words::nearest(&scope, SCOPES.split(' ')).filter(|near| *near != scope) {
-        return Err(format!("unknown scope `{scope}`; did you mean `{near}`?"));
+        return Err(Mistake::new(
+            format!("unknown scope `{scope}`"),
+            format!("did you mean `{near}`?"),
+        ));
     }
     match level.to_lowercase().as_str() {
         "read" => Ok((scope, Level::Read)),
         "write" => Ok((scope, Level::Write)),
-        _ => Err(format!("`{level}` is no level of access; use `read` or `write`")),
+        _ => Err(Mistake::new(format!("`{level}` is no level of access"), "use `read` or `write`")),
     }
 }

@@ -1,11 +1,13 @@
 //! Every key of the manifest, once: the reader and the JSON Schema both go by these tables.
 
+#[derive(Debug)]
 pub struct Key {
     pub name: &'static str,
     pub shape: Shape,
     pub about: &'static str,
 }
 
+#[derive(Debug)]
 pub enum Shape {
     Text,
     /// A list of strings, or one alone.
@@ -21,7 +23,7 @@ pub enum Shape {
 
 use Shape::{Count, Flag, Map, Outputs, Table, Tables, Text, Texts};
 
-const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+pub const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
     Key { name, shape, about }
 }
 
@@ -44,7 +46,7 @@ pub const JOB: &[Key] = &[
     key("cadence", Text, "hourly, daily, weekly, monthly, quarterly, yearly or a cron"),
     key("timezone", Text, "The IANA zone of a cron given here, and of timestamps without one"),
     key("tolerance", Text, "How long an output may go unchanged, such as 10d"),
-    key("grace", Text, "How long after a tick its result may come, such as 6h"),
+    key("grace", Text, "How long after a scheduled time its result may come, such as 6h"),
     key("since", Text, "The date on which the job began"),
     key("owners", Texts, "Who is assigned to its issue"),
     key("secrets", Texts, "Secrets that it needs, beyond those the workflow shows"),
@@ -55,17 +57,13 @@ pub const JOB: &[Key] = &[
     key("verify", Text, "A command that `freshdog prove` runs on the result"),
 ];
 
-/// Beside these, an output has the key of its source.
+/// The keys that sources share. Each source declares its other keys itself.
 #[rustfmt::skip]
 pub const OUTPUT: &[Key] = &[
     key("tolerance", Text, "How long it may go unchanged, such as 10d"),
-    key("grace", Text, "How long after a tick it may come, such as 6h"),
+    key("grace", Text, "How long after a scheduled time it may come, such as 6h"),
     key("each", Flag, "Every member must be fresh, not only the newest"),
     key("exclude", Texts, "Members to leave out"),
-    key("branch", Text, "The branch that holds the path"),
-    key("author", Text, "Count only commits whose author's name or address contains this"),
-    key("asset", Text, "A glob for the release's asset"),
-    key("headers_env", Map, "Request headers, each from a FRESHDOG_HEADER_ variable"),
     key("timestamp", Text, "A JSONPath to the time written inside"),
     key("timestamp_regex", Text, "A regex whose first group is the time written inside"),
     key("timestamp_format", Text, "The strftime format of that time"),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::text::Mistake;
 use globset::{GlobBuilder, GlobMatcher};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -17,34 +18,53 @@ pub struct Pattern {
 
 impl Pattern {
     /// A path, in which `*` stops at `/`. Backslashes, `./` and doubled slashes are tidied away.
-    pub fn path(typed: &str) -> Result<Pattern, String> {
+    pub fn path(typed: &str) -> Result<Pattern, Mistake> {
+        // A report shows a path whole, so a URL with a credential must not pass for one.
+        if typed.contains("://") {
+            return Err(Mistake::new("this is a web address, not a path", "write `url = \"…\"`"));
+        }
         let slashed = typed.trim().replace('\\', "/");
         let parts = slashed.split('/').filter(|part| !matches!(*part, "" | "."));
         let root: String = slashed.chars().take(2).take_while(|c| *c == '/').collect();
         Pattern::new(root + &parts.collect::<Vec<_>>().join("/"), true)
     }
 
+    /// A path that starts at the directory checked.
+    pub fn relative_path(typed: &str) -> Result<Pattern, Mistake> {
+        let pattern = Pattern::path(typed)?;
+        let text = pattern.as_str();
+        if text.starts_with(['/', '~']) || text.get(1..3) == Some(":/") {
+            let fix = "drop the leading part, or use `file = \"…\"` for a file on disk";
+            return Err(Mistake::new(format!("`{typed}` is not relative to the repository"), fix));
+        }
+        Ok(pattern)
+    }
+
     /// A tag, branch or label, in which `*` matches anything.
-    pub fn name(typed: &str) -> Result<Pattern, String> {
+    pub fn name(typed: &str) -> Result<Pattern, Mistake> {
         Pattern::new(typed.trim().to_owned(), false)
     }
 
-    fn new(text: String, is_path: bool) -> Result<Pattern, String> {
+    fn new(text: String, is_path: bool) -> Result<Pattern, Mistake> {
         if text.len() > LENGTH_LIMIT || text.matches('{').count() > BRACE_LIMIT {
-            return Err(format!(
-                "this is over {LENGTH_LIMIT} bytes or {BRACE_LIMIT} braces; split it into several outputs"
+            return Err(Mistake::new(
+                format!("this is over {LENGTH_LIMIT} bytes or {BRACE_LIMIT} braces"),
+                "split it into several outputs",
             ));
         }
         if text.contains(char::is_control) {
-            return Err("this has a control character; write paths with `/`, since `\\n` and `\\t` are escapes".to_owned());
+            return Err(Mistake::new(
+                "this has a control character",
+                "write paths with `/`, since `\\n` and `\\t` are escapes",
+            ));
         }
         let text = composed(&text).into_owned();
         let glob = text.contains(GLOB_SIGNS).then(|| {
             let glob = GlobBuilder::new(&text).literal_separator(is_path).build();
             glob.map(|glob| glob.compile_matcher()).map_err(|error| {
-                format!(
-                    "`{text}` is no valid glob ({}); write a literal `[` as `[[]`",
-                    error.kind()
+                Mistake::new(
+                    format!("`{text}` is no valid glob ({})", error.kind()),
+                    "write a literal `[` as `[[]`",
                 )
             })
         });
@@ -69,9 +89,24 @@ impl Pattern {
         }
     }
 
+    /// Pieces of text that every match contains.
+    pub fn literals(&self) -> Vec<&str> {
+        let plain = self.text.split(['[', '{']).next().unwrap_or_default();
+        let last = self.text.rsplit([']', '}']).next().unwrap_or_default();
+        // `**/` can stand for nothing, so a slash beside a wildcard may be absent.
+        let pieces = [plain, last].into_iter().flat_map(|part| part.split(['*', '?']));
+        pieces.map(|piece| piece.trim_matches('/')).filter(|piece| !piece.is_empty()).collect()
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         let name = composed(name);
         name == self.text || self.glob.as_ref().is_some_and(|glob| glob.is_match(name.as_ref()))
+    }
+
+    /// Whether anything below `folder` can be covered. Without `**`, that depends on its depth.
+    pub fn may_match_below(&self, folder: &str) -> bool {
+        let is_deeper = self.text.matches('/').count() > folder.matches('/').count();
+        self.text.contains("**") || is_deeper || self.covers(folder)
     }
 
     /// Whether it matches `path` or a folder above it.

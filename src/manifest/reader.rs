@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::problem::{Invalid, Problem};
-use crate::text::Place;
+use crate::text::{Mistake, Place};
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -15,19 +15,22 @@ pub struct Reader<'a> {
     file: &'a str,
     text: &'a str,
     line_starts: Vec<usize>,
+    /// Every key that an output can have.
+    pub output_keys: Vec<&'static str>,
     problems: RefCell<Vec<Problem>>,
     /// Values that may be secrets, which no error may quote.
     concealed: RefCell<Vec<Range<usize>>>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(file: &'a str, text: &'a str) -> Reader<'a> {
+    pub fn new(file: &'a str, text: &'a str, output_keys: Vec<&'static str>) -> Reader<'a> {
         let later_lines = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let line_starts = std::iter::once(0).chain(later_lines).collect();
         Reader {
             file,
             text,
             line_starts,
+            output_keys,
             problems: RefCell::default(),
             concealed: RefCell::default(),
         }
@@ -95,16 +98,16 @@ impl<'a> Reader<'a> {
         self.refuse(value.span(), message, format!("write it as `{example}`"));
     }
 
-    /// A string or a date as text. An error from `parse` may end in `; ` and the help.
+    /// A string or a date as text.
     pub fn parse<T>(
         &self,
         key: &str,
         value: &Value<'_>,
-        parse: impl FnOnce(&str) -> Result<T, String>,
+        parse: impl FnOnce(&str) -> Result<T, Mistake>,
     ) -> Option<T> {
         let parsed = match value.get_ref() {
             DeValue::String(text) if text.trim().is_empty() => {
-                Err(format!("`{key}` is empty; give it a value, or leave it out"))
+                Err(Mistake::new(format!("`{key}` is empty"), "give it a value, or leave it out"))
             }
             DeValue::String(text) => parse(text),
             DeValue::Datetime(time) => parse(&time.to_string()),
@@ -115,10 +118,7 @@ impl<'a> Reader<'a> {
                 return None;
             }
         };
-        let refuse = |error: String| {
-            let (message, help) = error.rsplit_once("; ").unwrap_or((&error, "correct this value"));
-            self.refuse(value.span(), message, help);
-        };
+        let refuse = |Mistake { problem, fix }| self.refuse(value.span(), problem, fix);
         parsed.map_err(refuse).ok()
     }
 }

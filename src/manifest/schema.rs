@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::Kind;
 use super::keys::{self, Key, Shape};
+use super::source::options;
 
 pub fn schema(kinds: &[Kind]) -> Value {
     let mut schema = Map::new();
@@ -13,8 +14,12 @@ pub fn schema(kinds: &[Kind]) -> Value {
     Value::Object(schema)
 }
 
-fn table(keys: &[Key], mut properties: Map<String, Value>, kinds: &[Kind]) -> Map<String, Value> {
-    properties.extend(keys.iter().map(|key| (key.name.to_owned(), property(key, kinds))));
+fn table<'a>(
+    keys: impl IntoIterator<Item = &'a Key>,
+    mut properties: Map<String, Value>,
+    kinds: &[Kind],
+) -> Map<String, Value> {
+    properties.extend(keys.into_iter().map(|key| (key.name.to_owned(), property(key, kinds))));
     let required = keys::REQUIRED.iter().filter(|name| properties.contains_key(**name));
     let required: Vec<&&str> = required.collect();
     let fields = [
@@ -46,10 +51,11 @@ fn property(key: &Key, kinds: &[Kind]) -> Value {
 }
 
 fn output(kinds: &[Kind]) -> Map<String, Value> {
-    let source =
-        |kind: &Kind| (kind.key.to_owned(), json!({ "type": "string", "description": kind.about }));
-    let mut output = table(keys::OUTPUT, kinds.iter().map(source).collect(), kinds);
-    let one_source = kinds.iter().map(|kind| json!({ "required": [kind.key] }));
+    let source = |kind: &Kind| {
+        (kind.spec.key.to_owned(), json!({ "type": "string", "description": kind.spec.about }))
+    };
+    let mut output = table(options(kinds), kinds.iter().map(source).collect(), kinds);
+    let one_source = kinds.iter().map(|kind| json!({ "required": [kind.spec.key] }));
     output.insert("oneOf".to_owned(), one_source.collect());
     output
 }

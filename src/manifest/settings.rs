@@ -7,7 +7,7 @@ use super::WorkflowName;
 use super::table::Table;
 use crate::model::Rule;
 use crate::schedule::{Time, after, in_zone, parse_duration};
-use crate::text::{Place, words};
+use crate::text::{Mistake, Place, words};
 
 #[derive(Debug, Clone)]
 pub struct Waiver {
@@ -77,28 +77,29 @@ impl AlertSettings {
     }
 }
 
-fn rule(typed: &str) -> Result<Rule, String> {
+fn rule(typed: &str) -> Result<Rule, Mistake> {
     Rule::from_id(typed.trim()).ok_or_else(|| {
         let help = match words::nearest(typed, Rule::ALL.iter().map(|rule| rule.id())) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "`freshdog explain` lists the rules".to_owned(),
         };
-        format!("unknown rule `{typed}`; {help}")
+        Mistake::new(format!("unknown rule `{typed}`"), help)
     })
 }
 
-pub(super) fn login(typed: &str) -> Result<String, String> {
+pub(super) fn login(typed: &str) -> Result<String, Mistake> {
     let name = typed.trim().trim_start_matches('@');
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_[]".contains(c)) {
-        return Err(format!(
-            "`{typed}` is no GitHub user name; name a person, since a team cannot be assigned"
+        return Err(Mistake::new(
+            format!("`{typed}` is no GitHub user name"),
+            "name a person, since a team cannot be assigned",
         ));
     }
     Ok(name.to_owned())
 }
 
 /// The first and last second of a date, or a time twice.
-pub(super) fn moment(typed: &str, zone: Tz) -> Result<(Time, Time), String> {
+pub(super) fn moment(typed: &str, zone: Tz) -> Result<(Time, Time), Mistake> {
     let text = typed.trim().replacen(' ', "T", 1);
     if let Ok(time) = DateTime::parse_from_rfc3339(&text) {
         return Ok((time.to_utc(), time.to_utc()));
@@ -113,6 +114,6 @@ pub(super) fn moment(typed: &str, zone: Tz) -> Result<(Time, Time), String> {
             let start = in_zone(local, zone);
             Ok((start, after(start, TimeDelta::seconds(seconds))))
         }
-        _ => Err(format!("`{typed}` is no date; write it as YYYY-MM-DD")),
+        _ => Err(Mistake::new(format!("`{typed}` is no date"), "write it as YYYY-MM-DD")),
     }
 }

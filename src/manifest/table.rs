@@ -2,14 +2,15 @@
 
 use super::keys::{self, Key};
 use super::reader::{Reader, Value};
+use crate::text::Mistake;
 use crate::text::{Place, words};
 use std::ops::Range;
 use toml::de::{DeTable, DeValue};
 
-impl Reader<'_> {
+impl<'r> Table<'r> {
     /// Opens a table, and refuses each key that is not `known`.
-    pub fn table<'r>(
-        &'r self,
+    pub fn open(
+        reader: &'r Reader<'r>,
         table: &'r DeTable<'r>,
         span: Range<usize>,
         known: impl Iterator<Item = &'static str> + Clone,
@@ -20,38 +21,47 @@ impl Reader<'_> {
             let typed = key.get_ref();
             match known.clone().find(|name| name.eq_ignore_ascii_case(typed)) {
                 Some(name) if entries.iter().any(|entry| entry.name == name) => {
-                    self.refuse(key.span(), format!("`{name}` is given twice"), "keep one");
+                    reader.refuse(key.span(), format!("`{name}` is given twice"), "keep one");
                 }
                 Some(name) => entries.push(Entry { name, key: key.span(), value }),
                 None => {
                     has_unknown_key = true;
-                    let help = help_for_unknown(typed, known.clone());
-                    self.refuse(key.span(), format!("unknown key `{typed}`"), help);
+                    let help = help_for_unknown(typed, known.clone(), &reader.output_keys);
+                    reader.refuse(key.span(), format!("unknown key `{typed}`"), help);
                 }
             }
         }
-        Table { reader: self, span, entries, has_unknown_key }
+        Table { reader, span, entries, has_unknown_key }
     }
 
     /// A table with the one key `name`, for a shorthand that leaves the key out.
-    pub fn shorthand<'r>(&'r self, name: &'static str, value: &'r Value<'r>) -> Table<'r> {
+    pub fn shorthand(
+        reader: &'r Reader<'r>,
+        name: &'static str,
+        value: &'r Value<'r>,
+    ) -> Table<'r> {
         let entries = vec![Entry { name, key: value.span(), value }];
-        Table { reader: self, span: value.span(), entries, has_unknown_key: false }
+        Table { reader, span: value.span(), entries, has_unknown_key: false }
     }
 }
 
-fn help_for_unknown(typed: &str, known: impl Iterator<Item = &'static str> + Clone) -> String {
+fn help_for_unknown(
+    typed: &str,
+    known: impl Iterator<Item = &'static str> + Clone,
+    output_keys: &[&str],
+) -> String {
     let synonyms = [("schedule", "cadence"), ("cron", "cadence"), ("max_age", "tolerance")];
     let synonym = synonyms
         .iter()
         .find(|(word, name)| *word == typed && known.clone().any(|key| key == *name));
-    let has = |keys: &[Key]| keys.iter().any(|key| key.name == typed);
     match synonym.map(|(_, name)| *name).or_else(|| words::nearest(typed, known.clone())) {
         Some(near) => format!("did you mean `{near}`?"),
-        None if has(keys::JOB) => {
+        None if keys::JOB.iter().any(|key| key.name == typed) => {
             "it belongs right below `[[job]]`, above any `[[job.outputs]]`".to_owned()
         }
-        None if has(keys::OUTPUT) => "it belongs to an output, below `[[job.outputs]]`".to_owned(),
+        None if output_keys.contains(&typed) => {
+            "it belongs to an output, below `[[job.outputs]]`".to_owned()
+        }
         None => format!("the keys here are {}", known.collect::<Vec<_>>().join(", ")),
     }
 }
@@ -109,7 +119,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn parse<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+    pub fn parse<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T, Mistake>) -> Option<T> {
         self.reader.parse(key, self.entry(key)?.value, parse)
     }
 
@@ -136,12 +146,12 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn list<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Vec<T> {
+    pub fn list<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T, Mistake>) -> Vec<T> {
         let items = self.items(key).into_iter();
         items.filter_map(|item| self.reader.parse(key, item, &parse)).collect()
     }
 
-    /// Keeps the strings under `key` out of every error, bar those that are `harmless`.
+    /// Keeps the strings under `key` out of every error, except those that are `harmless`.
     pub fn conceal_unless(&self, key: &str, harmless: impl Fn(&str) -> bool) {
         let values = self.items(key).into_iter().flat_map(|item| match item.get_ref().as_table() {
             Some(table) => table.values().collect(),
@@ -171,7 +181,7 @@ impl<'a> Table<'a> {
     }
 
     /// A table of strings. `parse` gets each name and value.
-    pub fn map<T>(&self, key: &str, parse: impl Fn(&str, &str) -> Result<T, String>) -> Vec<T> {
+    pub fn map<T>(&self, key: &str, parse: impl Fn(&str, &str) -> Result<T, Mistake>) -> Vec<T> {
         let Some(entry) = self.entry(key) else { return Vec::new() };
         let Some(table) = entry.value.get_ref().as_table() else {
             self.reader.refuse_type(
@@ -194,7 +204,7 @@ impl<'a> Table<'a> {
             if table.is_none() {
                 self.reader.refuse_type(item, key, "a table", &format!("[[{key}]]"));
             }
-            Some(self.reader.table(table?, item.span(), known.iter().map(|key| key.name)))
+            Some(Table::open(self.reader, table?, item.span(), known.iter().map(|key| key.name)))
         };
         self.items(key).into_iter().filter_map(open).collect()
     }

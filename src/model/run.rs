@@ -141,3 +141,18 @@ pub struct RunStep {
     #[serde(default)]
     pub conclusion: Conclusion,
 }
+
+/// Newest first.
+#[derive(Debug, Clone)]
+pub struct RunList {
+    pub runs: Vec<Run>,
+    /// No older run is left unread.
+    pub is_whole: bool,
+}
+
+impl RunList {
+    /// Whether every run since `time` is here.
+    pub fn reaches(&self, time: Time) -> bool {
+        self.is_whole || self.runs.last().is_some_and(|oldest| oldest.created_at < time)
+    }
+}

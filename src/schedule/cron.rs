@@ -5,7 +5,7 @@ use chrono_tz::{TZ_VARIANTS, Tz};
 use croner::parser::{CronParser, Seconds, Year};
 
 use super::Time;
-use crate::text::words;
+use crate::text::{Mistake, words};
 
 #[derive(Debug, Clone)]
 pub struct Cron {
@@ -140,12 +140,15 @@ impl Field {
 }
 
 /// An IANA zone name, in any letter case.
-pub fn parse_zone(name: &str) -> Result<Tz, String> {
+pub fn parse_zone(name: &str) -> Result<Tz, Mistake> {
     let zones = TZ_VARIANTS.iter();
     let found = zones.clone().find(|zone| zone.name().eq_ignore_ascii_case(name.trim()));
     found.copied().ok_or_else(|| {
         let example = words::nearest(name, zones.map(|zone| zone.name()));
         let example = example.unwrap_or("Europe/Madrid");
-        format!("`{name}` is no time zone; use an IANA name such as `{example}`")
+        Mistake::new(
+            format!("`{name}` is no time zone"),
+            format!("use an IANA name such as `{example}`"),
+        )
     })
 }

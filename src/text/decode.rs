@@ -23,3 +23,13 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
         .map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
         .collect()
 }
+
+/// A file's name as text. A byte that is not UTF-8 becomes `\xNN`, so that two names stay apart.
+pub fn decode_name(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
+    }
+    text
+}

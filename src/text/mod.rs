@@ -2,8 +2,10 @@
 
 mod decode;
 pub mod escape;
+mod mistake;
 mod place;
 pub mod words;
 
-pub use decode::{BYTE_ORDER_MARKS, decode};
+pub use decode::{BYTE_ORDER_MARKS, decode, decode_name};
+pub use mistake::Mistake;
 pub use place::Place;

@@ -28,8 +28,10 @@ pub fn schedule(file: &File) -> &[Node] {
 /// One entry of `schedule`. The error is the end of a sentence.
 pub fn cron(entry: &Node) -> Result<Cron, String> {
     let text = entry.get("cron").filled().ok_or("it has no `cron`")?;
-    let zone =
-        entry.get("timezone").filled().map_or(Ok(Tz::UTC), |name| parse_zone(&name.value))?;
+    let zone = entry
+        .get("timezone")
+        .filled()
+        .map_or(Ok(Tz::UTC), |name| parse_zone(&name.value).map_err(|why| why.to_string()))?;
     Cron::parse(&text.value, zone)
 }
 

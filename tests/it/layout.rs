@@ -25,7 +25,7 @@ const FORBIDDEN: &[(&str, &[&str])] = &[
     ("judge", &["crate::git::", "crate::github::", "crate::net::", "crate::render::", "clap"]),
     ("judge", &["std::fs", "std::process", "tokio"]),
     ("alert", &["crate::evidence::", "crate::judge::"]),
-    ("cli", &["Check"]),
+    ("cli", &["crate::model::", "crate::judge::"]),
 ];
 
 /// Folders whose files call each other because the grammar that they follow is recursive.
@@ -128,7 +128,6 @@ fn each_layer_keeps_to_its_job() {
         let own = FORBIDDEN.iter().filter(|(module, _)| *module == file[0]);
         let reads_outside = (file[0] != "cli" && file[0] != "main").then_some(&"std::env::");
         for text in own.flat_map(|(_, texts)| *texts).chain(reads_outside) {
-            let code = code.replace("Command::Check", "").replace("Check(check", "");
             let is_used = Regex::new(&format!(r"\b{text}\b")).unwrap().is_match(&code);
             assert!(!is_used, "{} uses {text}", file.join("/"));
         }

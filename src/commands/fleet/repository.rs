@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use crate::commands::examine;
 use crate::draft;
 use crate::evidence::batch::Batch;
 use crate::evidence::batch::contents::Contents;
@@ -11,8 +12,9 @@ use crate::evidence::sources::KINDS;
 use crate::evidence::{Context, Facts, Question};
 use crate::github::graphql::Batcher;
 use crate::github::{Client, RepoApi, RepoName};
+use crate::judge::CheckInput;
 use crate::judge::inferred::{self, DRAFT};
-use crate::judge::{self, CheckInput};
+use crate::manifest::Location;
 use crate::manifest::{Manifest, Output};
 use crate::model::{Check, Fact, Part, Report, Rule, Status, Unknown, Via};
 use crate::net::Web;
@@ -112,8 +114,8 @@ async fn read_and_judge(
         true => Ok(web),
         false => Err(Unknown::because("another repository's addresses are not fetched")),
     });
-    let context =
-        Context { batch: Some(batch), ..Context::new(budget, Ok(api), settings_api, web) };
+    let mut context = Context::new(budget, Ok(api), settings_api, web);
+    context.batch = Some(batch);
     let input = CheckInput {
         repo: Some(current.clone()),
         only: settings.parts.clone(),
@@ -145,12 +147,11 @@ async fn read_evidence(input: &CheckInput<'_>, context: &Context) -> Fact<Report
     let needs_runs = input.manifest.jobs.iter().any(|job| {
         job.workflow.is_some() && (job.outputs.is_empty() || input.only != [Part::Outputs])
     });
-    if let (true, Some(batch)) = (needs_runs, &context.batch) {
-        let registered = RegisteredWorkflows.read(context).await;
-        batch.learn_workflows(registered.as_deref().unwrap_or_default());
-        facts.learn(RegisteredWorkflows, registered);
+    // GraphQL finds a workflow's runs by an id that only this list gives, so it is read first.
+    if needs_runs {
+        facts.learn(RegisteredWorkflows, RegisteredWorkflows.read(context).await);
     }
-    facts.resolve(context, |facts| judge::judge(input, facts)).await
+    examine::report(input, &facts, context).await
 }
 
 fn infer(set: &WorkflowSet) -> Result<Manifest, Vec<Check>> {
@@ -182,23 +183,22 @@ fn parse(file: &str, bytes: &[u8]) -> Result<Manifest, Vec<Check>> {
     if of_jobs + manifest.waivers.len() > ENTRY_LIMIT { Err(too_large()) } else { Ok(manifest) }
 }
 
-/// A stranger's manifest must not point us at this machine's disk, credentials or network.
+/// Another repository's manifest must not point us at this machine's disk, credentials or network.
 fn is_on_github(output: &Output) -> bool {
-    !matches!(output.kind.key, "file" | "url")
+    matches!(output.location, Location::Repository | Location::GitHub)
 }
 
 fn is_on_the_web(output: &Output) -> bool {
-    output.kind.key != "file" && output.headers_env.is_empty()
+    is_on_github(output) || output.location == Location::Network
 }
 
 fn note_what_is_left_out(input: &CheckInput<'_>, report: &mut Report) {
     for job in input.manifest.jobs.iter().filter(|_| input.asks(Part::Outputs)) {
         let unread = job.outputs.iter().filter(|output| !(input.may_read)(output));
         let unread = unread.map(|output| {
-            let why = match output.kind.key {
-                "file" => "a `file` is on another machine",
-                _ if is_on_the_web(output) => "add --allow-urls",
-                _ => "`headers_env` is never sent",
+            let why = match output.location {
+                Location::Host(why) => why,
+                _ => "add --allow-urls",
             };
             format!("{} ({why})", output.subject)
         });

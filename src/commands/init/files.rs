@@ -8,7 +8,8 @@ use crate::commands::failure::Failure;
 use crate::commands::invocation::Invocation;
 use crate::draft::presence;
 use crate::draft::watchdog::{self, PLACEHOLDER, Watchdog};
-use crate::evidence::workflows::{FOLDER, OnDisk, git_root};
+use crate::evidence::workflows::{FOLDER, OnDisk};
+use crate::git::root_of;
 use crate::manifest::Manifest;
 use crate::model::Level;
 use crate::workflow::Workflow;
@@ -66,7 +67,7 @@ pub fn plan_workflow(
 ) -> Result<Option<File>, Failure> {
     let directory = &invocation.flags.directory;
     let own_root = directory.join(FOLDER).is_dir().then(|| directory.clone());
-    let root = own_root.or_else(|| git_root(directory)).unwrap_or_else(|| directory.clone());
+    let root = own_root.or_else(|| root_of(directory)).unwrap_or_else(|| directory.clone());
     let inputs = inputs(invocation, &root);
     let watchdogs = || workflows.iter().filter(|workflow| workflow.summary.is_watchdog);
     let existing = watchdogs().find(|workflow| checks_this(workflow, &inputs));

@@ -7,7 +7,7 @@ use crate::commands::failure::Failure;
 use crate::commands::invocation::Invocation;
 use crate::commands::outcome::Outcome;
 use crate::draft::{self, Job, Repository};
-use crate::evidence::changes::CommitLog;
+use crate::evidence::commit_log::CommitLog;
 use crate::evidence::sources::KINDS;
 use crate::evidence::{Context, Facts, together, workflows};
 use crate::manifest::Manifest;
@@ -25,7 +25,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
     let existing = (exists && flags.update).then(|| invocation.read_manifest()).transpose()?;
     let network = Network::open(invocation).await?;
     let (context, _) = network.local_context(invocation, &network.budget)?;
-    let workflows = read_workflows(invocation)?;
+    let workflows = read_workflows(&context)?;
     let (jobs, mut notes) = draft(invocation, &context, &workflows, existing.as_ref()).await?;
 
     let bytes = match &existing {
@@ -63,7 +63,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
 
 /// The manifest that `init` would write.
 pub async fn infer(invocation: &Invocation, context: &Context) -> Result<Manifest, Failure> {
-    let (jobs, notes) = draft(invocation, context, &read_workflows(invocation)?, None).await?;
+    let (jobs, notes) = draft(invocation, context, &read_workflows(context)?, None).await?;
     notes.iter().for_each(|note| tracing::info!("{}", crate::text::escape::terminal(note)));
     for job in &jobs {
         for rival in job.outputs.iter().filter_map(|output| output.shared_with.as_ref()).take(1) {
@@ -79,9 +79,9 @@ fn parse(invocation: &Invocation, jobs: &[Job]) -> Result<Manifest, Failure> {
     Ok(Manifest::parse(&invocation.manifest_name(), draft::manifest_text(jobs).as_bytes(), KINDS)?)
 }
 
-fn read_workflows(invocation: &Invocation) -> Result<Vec<Workflow>, Failure> {
-    let set = workflows::read_checkout(&invocation.flags.directory);
-    Ok(set.map_err(|why| Failure::usage(why, "make the folder readable"))?.workflows)
+fn read_workflows(context: &Context) -> Result<Vec<Workflow>, Failure> {
+    let set = context.workflows();
+    Ok(set.map_err(|why| Failure::usage(why.why, "make the folder readable"))?.workflows)
 }
 
 /// The jobs that `existing` lacks, and notes on what could not be read.
@@ -99,17 +99,15 @@ async fn draft(
             repository.prefix = checkout.prefix.clone();
         }
     }
-    let (facts, branches) = (Facts::default(), repository.branches(workflows));
-    let ask = |facts: &Facts| {
-        together(branches.iter().map(|branch| facts.ask(CommitLog(branch.clone()))))
-    };
+    let (facts, branches) = (Facts::default(), draft::branches(workflows, &repository));
+    let ask = || together(branches.iter().map(|branch| facts.ask(CommitLog(branch.clone()))));
     let logs = facts.resolve(context, ask).await.unwrap_or_default();
     repository.logs = branches.into_iter().zip(logs).collect();
 
     let jobs = draft::jobs(workflows, &repository, existing.unwrap_or(&Manifest::default()));
     let parsed = parse(invocation, &jobs)?;
     let learnt =
-        facts.resolve(context, |facts| draft::learn(&jobs, &parsed, facts, invocation.now)).await;
+        facts.resolve(context, || draft::learn(&jobs, &parsed, &facts, invocation.now)).await;
 
     let gaps = repository.gaps().into_iter().filter(|_| !jobs.is_empty()).map(|gap| {
         let fix = gap.fix.as_ref().map(|fix| format!("; for a better draft: {fix}"));

@@ -2,6 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
+use crate::draft::Kind;
 use crate::draft::{Job, Output};
 use crate::render::Detail;
 use crate::text::escape::terminal;
@@ -52,8 +53,11 @@ fn job(job: &Job) -> String {
 }
 
 fn output(output: &Output) -> String {
-    let kind =
-        if output.kind == "path" { String::new() } else { output.kind.replace('_', " ") + " " };
+    let kind = if output.kind == Kind::Path {
+        String::new()
+    } else {
+        output.kind.key().replace('_', " ") + " "
+    };
     let parts = [
         output.branch.as_ref().map(|branch| format!(" on {}", terminal(branch))),
         output.tolerance.map(|length| format!(" {DIM}· tolerance {}{DIM:#}", words::span(length))),

@@ -4,13 +4,16 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use crate::evidence::committed::Committed;
 use crate::evidence::content::read_file;
+use crate::evidence::disk::to_time;
 use crate::evidence::observation::{Changed, Member, Observation};
-use crate::evidence::sources::{Observe, to_time};
+use crate::evidence::sources::Observe;
 use crate::evidence::worktree::{self, Compared, Snapshot};
 use crate::evidence::{Context, Question, blocking};
 use crate::judge::outputs::age::Due;
 use crate::judge::proof;
+use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Fact, Unknown, Via};
 use crate::schedule::Time;
@@ -42,7 +45,8 @@ fn is_on_disk(output: &Output, context: &Context) -> bool {
             .checkout()
             .is_ok_and(|checkout| checkout.current_ref() == Some(format!("refs/heads/{branch}")))
     };
-    matches!(output.kind.key, "path" | "file") && output.branch.as_ref().is_none_or(is_checked_out)
+    matches!(output.spec.landing, Landing::Commit | Landing::Disk)
+        && Committed::of(output).branch.as_ref().is_none_or(is_checked_out)
 }
 
 async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
@@ -101,12 +105,15 @@ impl Baseline {
         context: &Context,
         allows_unchanged: bool,
     ) -> Fact<Vec<Check>> {
-        let (output, is_committed) = (&self.output, self.output.kind.key == "path");
+        let (output, is_committed) = (&self.output, self.output.spec.landing == Landing::Commit);
         let result = self.result.insert(snapshot(output, context).await?);
         let files: Vec<Compared> = match &self.before {
-            Before::Start(start) if is_committed => {
-                result.since_commit(context.checkout()?, &start.commit.clone()?, output)?
-            }
+            Before::Start(start) if is_committed => result.since_commit(
+                context.checkout()?,
+                context.local()?.remote.clone(),
+                &start.commit.clone()?,
+                output,
+            )?,
             Before::Start(start) => result.written_after(start.time.clone()?),
             Before::Files(before) => result.since(before.as_ref().map_err(Unknown::clone)?),
             Before::Clock(_) => Vec::new(),

@@ -1,6 +1,7 @@
 //! `freshdog prove`.
 
 use std::ffi::OsString;
+use std::rc::Rc;
 use std::time::Instant;
 
 use chrono::TimeDelta;
@@ -15,7 +16,7 @@ use crate::commands::failure::Failure;
 use crate::commands::invocation::{Invocation, find_job};
 use crate::commands::outcome::Outcome;
 use crate::evidence::sources::Observe;
-use crate::evidence::{Context, Question, workflows, worktree};
+use crate::evidence::{Context, Facts, together, worktree};
 use crate::judge::outputs::age::Due;
 use crate::judge::{CheckInput, proof};
 use crate::manifest::{Job, Manifest};
@@ -128,9 +129,13 @@ impl Proving<'_> {
                 .map(|output| Baseline::since(output, &start, &context))
                 .collect());
         }
-        let questions: Vec<Observe> = outputs.iter().cloned().map(Observe).collect();
+        let facts = Facts::default();
+        let ask = || together(outputs.iter().map(|output| facts.ask(Observe(output.clone()))));
+        let seen = facts.resolve(&context, ask).await;
+        let seen = seen.unwrap_or_else(|why| vec![Err(why); outputs.len()]);
         let mut baselines = Vec::new();
-        for (output, seen) in outputs.iter().zip(Observe::read_all(&questions, &context).await) {
+        for (output, seen) in outputs.iter().zip(seen) {
+            let seen = seen.map(Rc::unwrap_or_clone);
             if !self.invocation.flags.quiet {
                 console::complain(&terminal(&format!(
                     "freshdog: {}",
@@ -162,8 +167,7 @@ impl Proving<'_> {
     }
 
     async fn examine(&self, baselines: &mut [Baseline], context: &Context) -> Vec<Check> {
-        let workflows =
-            workflows::read_checkout(&self.invocation.flags.directory).map_err(Unknown::because);
+        let workflows = context.workflows();
         let cadence = CheckInput::new(self.manifest, &workflows, self.now()).cadence_of(self.job);
         let examined = baselines.iter_mut().map(async |baseline| {
             let output = baseline.output.clone();

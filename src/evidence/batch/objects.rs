@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::Batch;
+use crate::git::{Commit, Mode};
 use crate::github::ApiError;
 use crate::github::graphql::{Connection, Kind, quoted};
 use crate::schedule::Time;
@@ -11,24 +12,37 @@ const HISTORIES: Kind = Kind { name: "histories", per_query: 60 };
 const FOLDERS: Kind = Kind { name: "folders", per_query: 100 };
 const TEXTS: Kind = Kind { name: "files", per_query: 40 };
 
-const ENTRIES: &str = "... on Tree { entries { name type mode oid } }";
+const ENTRIES: &str = "... on Tree { entries { name mode oid } }";
 pub(super) const TEXT: &str = "... on Blob { byteSize isTruncated text }";
 
-/// A file has a size, a folder has entries, and a submodule has neither.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Object {
-    pub byte_size: Option<u64>,
+/// What is at a path now, and the last commits that touched it.
+pub struct Dated {
+    /// `None` for the root.
+    pub entry: Option<TreeEntry>,
+    /// A file has a size, a folder has entries, and a submodule has neither.
+    pub size: Option<u64>,
     pub entries: Option<Vec<TreeEntry>>,
+    pub commits: Vec<Commit>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Object {
+    byte_size: Option<u64>,
+    entries: Option<Vec<TreeEntry>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 pub struct TreeEntry {
     pub name: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub mode: u32,
+    mode: u32,
     pub oid: String,
+}
+
+impl TreeEntry {
+    pub fn mode(&self) -> Mode {
+        Mode::of_octal(&format!("{:o}", self.mode))
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -51,24 +65,23 @@ impl Blob {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Commit {
-    pub oid: String,
-    pub committed_date: Time,
+struct CommitNode {
+    oid: String,
+    committed_date: Time,
     author: Option<Author>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 struct Author {
     name: Option<String>,
     email: Option<String>,
 }
 
-impl Commit {
-    /// `Name <address>`, as git writes it.
-    pub fn author(&self) -> String {
-        let Some(Author { name, email }) = &self.author else { return String::new() };
-        let [name, email] = [name, email].map(|part| part.as_deref().unwrap_or_default());
-        format!("{name} <{email}>")
+impl From<CommitNode> for Commit {
+    fn from(node: CommitNode) -> Commit {
+        let Author { name, email } = node.author.unwrap_or_default();
+        let author = format!("{} <{}>", name.unwrap_or_default(), email.unwrap_or_default());
+        Commit { id: node.oid, time: node.committed_date, author, parents: Vec::new() }
     }
 }
 
@@ -78,7 +91,7 @@ struct At<T> {
 }
 
 #[derive(Deserialize)]
-struct Dated {
+struct WithHistory {
     object: Object,
     branch: Branch,
 }
@@ -90,7 +103,8 @@ struct Branch {
 
 #[derive(Deserialize)]
 struct Tip {
-    history: Connection<Commit>,
+    file: Option<TreeEntry>,
+    history: Connection<CommitNode>,
 }
 
 pub(super) fn object(revision: &str, path: &str, fields: &str) -> String {
@@ -100,25 +114,27 @@ pub(super) fn object(revision: &str, path: &str, fields: &str) -> String {
 impl Batch {
     /// What is at `path` now, and the last `count` commits that changed it. History alone would not
     /// do: a deletion is a change too.
-    pub async fn history(
-        &self,
-        branch: Option<&str>,
-        path: &str,
-        count: usize,
-    ) -> Option<(Object, Vec<Commit>)> {
+    pub async fn history(&self, branch: Option<&str>, path: &str, count: usize) -> Option<Dated> {
         let there = format!("... on Blob {{ byteSize }} {ENTRIES}");
         let there = object(branch.unwrap_or("HEAD"), path, &there);
         let branch = branch.map_or("defaultBranchRef".to_owned(), |name| {
             format!("ref(qualifiedName: {})", quoted(&format!("refs/heads/{name}")))
         });
-        let filter =
-            if path.is_empty() { String::new() } else { format!(", path: {}", quoted(path)) };
+        let (file, filter) = match path.is_empty() {
+            true => (String::new(), String::new()),
+            false => (
+                format!("file(path: {}) {{ name mode oid }}", quoted(path)),
+                format!(", path: {}", quoted(path)),
+            ),
+        };
         let fields = format!(
-            "{there} branch: {branch} {{ target {{ ... on Commit {{ history(first: {count}{filter}) \
+            "{there} branch: {branch} {{ target {{ ... on Commit {{ {file} history(first: {count}{filter}) \
              {{ nodes {{ oid committedDate author {{ name email }} }} }} }} }} }}"
         );
-        let Dated { object, branch } = self.of_repository(HISTORIES, &fields).await.ok()?;
-        Some((object, branch.target.history.nodes))
+        let WithHistory { object, branch } = self.of_repository(HISTORIES, &fields).await.ok()?;
+        let Tip { file, history } = branch.target;
+        let commits = history.nodes.into_iter().map(Commit::from).collect();
+        Some(Dated { entry: file, size: object.byte_size, entries: object.entries, commits })
     }
 
     pub async fn folder(&self, revision: &str, path: &str) -> Option<Vec<TreeEntry>> {

@@ -3,11 +3,9 @@
 use serde::Deserialize;
 
 use super::Batch;
-use crate::evidence::repository::Registered;
-use crate::evidence::runs::{LATEST, RunList};
 use crate::evidence::workflows::FOLDER;
 use crate::github::graphql::{Connection, Kind};
-use crate::model::{Conclusion, Event, Run, RunJob, RunStep};
+use crate::model::{Conclusion, Event, Run, RunJob, RunList, RunStep};
 use crate::schedule::Time;
 
 const RUNS: Kind = Kind { name: "lists of runs", per_query: 40 };
@@ -58,16 +56,14 @@ struct JobNode {
 
 impl Batch {
     /// In GraphQL nothing leads from a repository to its workflows, so their ids come from REST.
-    pub fn learn_workflows(&self, registered: &[Registered]) {
-        let present = registered.iter().filter(|known| known.state != "deleted");
-        let ids = present.filter_map(|known| Some((known.path.clone(), known.node_id.clone()?)));
-        self.workflows.borrow_mut().extend(ids);
+    pub fn learn_workflows(&self, ids_by_path: impl Iterator<Item = (String, String)>) {
+        self.workflows.borrow_mut().extend(ids_by_path);
     }
 
-    pub async fn latest_runs(&self, file_name: &str) -> Option<RunList> {
+    pub async fn latest_runs(&self, file_name: &str, count: usize) -> Option<RunList> {
         let id = self.workflows.borrow().get(&format!("{FOLDER}/{file_name}"))?.clone();
         let fields = format!(
-            "... on Workflow {{ runs(first: {LATEST}) {{ pageInfo {{ hasNextPage }} nodes {{ \
+            "... on Workflow {{ runs(first: {count}) {{ pageInfo {{ hasNextPage }} nodes {{ \
              id databaseId event createdAt updatedAt url checkSuite {{ conclusion }} }} }} }}"
         );
         let WithRuns { runs } = self.of_node(RUNS, &id, &fields).await?;

@@ -2,9 +2,9 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use chrono_tz::Tz;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::format;
+use super::{format, json};
 use crate::manifest::{Content, DataFormat, Timestamp};
 use crate::schedule::{Time, after, in_zone};
 
@@ -45,43 +45,47 @@ const DATES: &[&str] = &[
 
 /// The newest of the matches. One that cannot be read could be the newest, so it is an error.
 pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written, NoTimestamp> {
-    let matches: Vec<String> = match place {
+    let mut newest: Result<Option<Written>, NoTimestamp> = Ok(None);
+    let mut consider = |typed: &str| {
+        if let (Ok(so_far), typed) = (&newest, typed.trim())
+            && !typed.is_empty()
+        {
+            let written = match &rules.timestamp_format {
+                Some(format) => {
+                    with_format(typed, format, rules.zone).ok_or(NoTimestamp::Unrecognised)
+                }
+                None => recognise(typed, rules.zone),
+            };
+            newest = written.map(|written| Some(written).max(*so_far));
+        }
+    };
+    match place {
         Timestamp::Json(path) => {
-            let documents = documents(text, rules.format)?;
-            let found = documents.iter().flat_map(|document| path.query(document).all());
-            let found = found.filter(|value| !value.is_null());
-            found
-                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-                .collect()
+            let mut found = |value: &RawValue| match serde_json::from_str(value.get()) {
+                Ok(None::<String>) => {}
+                Ok(Some(string)) => consider(&string),
+                // A number is written anew, so that `1.7e9` reads as seconds.
+                Err(_) => match value.get().parse::<serde_json::Number>() {
+                    Ok(number) => consider(&number.to_string()),
+                    Err(_) => consider("no time"),
+                },
+            };
+            json::select(path, text, &mut found).map_err(|_| not_json(text, rules.format))?;
         }
         Timestamp::Regex(regex) => {
             let found = regex
                 .captures_iter(text)
                 .filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
-            found.map(|found| found.as_str().to_owned()).collect()
+            found.for_each(|found| consider(found.as_str()));
         }
-    };
-    let typed = matches.iter().map(|typed| typed.trim()).filter(|typed| !typed.is_empty());
-    let times = typed.map(|typed| match &rules.timestamp_format {
-        Some(format) => with_format(typed, format, rules.zone).ok_or(NoTimestamp::Unrecognised),
-        None => recognise(typed, rules.zone),
-    });
-    times
-        .collect::<Result<Vec<Written>, NoTimestamp>>()?
-        .into_iter()
-        .max()
-        .ok_or(NoTimestamp::NoMatch)
+    }
+    newest?.ok_or(NoTimestamp::NoMatch)
 }
 
-fn documents(text: &str, format: Option<DataFormat>) -> Result<Vec<Value>, NoTimestamp> {
-    let parsed: Result<Vec<Value>, _> =
-        serde_json::Deserializer::from_str(text).into_iter().collect();
-    parsed.map_err(|_| {
-        let format =
-            format.filter(|format| *format == DataFormat::JsonLines).unwrap_or(DataFormat::Json);
-        let why = format::check(format, text).err();
-        NoTimestamp::NotJson(why.unwrap_or_else(|| "it nests over 128 deep".to_owned()))
-    })
+fn not_json(text: &str, format: Option<DataFormat>) -> NoTimestamp {
+    let format = format.filter(|format| *format == DataFormat::JsonLines);
+    let why = format::check(format.unwrap_or(DataFormat::Json), text).err();
+    NoTimestamp::NotJson(why.unwrap_or_else(|| format!("it nests over {} deep", json::DEPTH_LIMIT)))
 }
 
 fn moment(time: Time) -> Written {

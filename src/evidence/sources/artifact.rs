@@ -4,25 +4,42 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::one_by_one;
-use crate::evidence::Context;
+use super::source::Source;
+use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
 use crate::github::{Route, needing};
-use crate::manifest::{Kind, Output, Target};
+use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Via};
 use crate::schedule::Time;
 
-pub const KIND: Kind = Kind {
-    key: "artifact",
-    about: "The name of a workflow artifact, or a glob",
-    noun: "artifact",
-    target: Target::name,
-    options: &["min_bytes", "exclude"],
-    text_with: None,
-};
+pub struct Artifact;
+
+impl Source for Artifact {
+    const SPEC: Spec = Spec {
+        key: "artifact",
+        about: "The name of a workflow artifact, or a glob",
+        noun: "artifact",
+        landing: Landing::Upload,
+        keys: &[],
+        shared_keys: &["min_bytes", "exclude"],
+        text_with: None,
+    };
+
+    fn parse(table: &Table<'_>) -> Option<(Subject, Artifact)> {
+        Some((table.parse("artifact", Pattern::name)?.into(), Artifact))
+    }
+
+    fn location(&self) -> Location {
+        Location::GitHub
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
+        read(output, context).await
+    }
+}
 
 #[derive(Deserialize)]
-struct Artifact {
+struct Upload {
     name: String,
     size_in_bytes: u64,
     #[serde(default)]
@@ -38,16 +55,12 @@ struct Origin {
     head_repository_id: Option<u64>,
 }
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
-    one_by_one(outputs, async |output| read(output, context).await).await
-}
-
 async fn read(output: &Output, context: &Context) -> Fact<Observation> {
     let api = context.api()?;
     let repository = api.repository().await.map_err(needing("actions: read"))?;
-    let is_live = |artifact: &&Artifact| !artifact.expired && output.is_named(&artifact.name);
+    let is_live = |artifact: &&Upload| !artifact.expired && output.is_named(&artifact.name);
     // A fork's pull request can upload under the same name, from a branch of the same name.
-    let is_ours = |artifact: &&Artifact| {
+    let is_ours = |artifact: &&Upload| {
         artifact.workflow_run.as_ref().is_some_and(|run| {
             run.head_branch.as_ref() == Some(&repository.default_branch)
                 && run.head_repository_id.is_some()
@@ -58,9 +71,8 @@ async fn read(output: &Output, context: &Context) -> Fact<Observation> {
     if output.pattern().is_some_and(|pattern| !pattern.is_glob()) {
         route = route.with("name", &output.subject);
     }
-    let has_one = |artifacts: &[Artifact]| {
-        artifacts.iter().filter(is_live).any(|artifact| is_ours(&artifact))
-    };
+    let has_one =
+        |artifacts: &[Upload]| artifacts.iter().filter(is_live).any(|artifact| is_ours(&artifact));
     let listing =
         api.list(route, Some("artifacts"), 10, has_one).await.map_err(needing("actions: read"))?;
 

@@ -1,142 +1,110 @@
 //! `file`: a file on disk, dated by its modification time.
 
-use std::io::ErrorKind;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use walkdir::WalkDir;
-
-use super::one_by_one;
+use super::source::Source;
 use crate::evidence::content::read_file;
+use crate::evidence::context::{Context, blocking};
+use crate::evidence::disk::{self, OnDisk, to_time};
 use crate::evidence::observation::{Changed, Member, Observation, relevant};
-use crate::evidence::{Context, blocking};
-use crate::git::Git;
-use crate::manifest::{Kind, Output, Target};
-use crate::model::{Fact, Unknown, Via};
-use crate::schedule::Time;
+use crate::evidence::store::only;
+use crate::git::{self, Git};
+use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
+use crate::model::{Fact, Via};
+use crate::text::decode_name;
 
-pub const KIND: Kind = Kind {
-    key: "file",
-    about: "A file, folder or glob on disk that git does not track",
-    noun: "",
-    target: Target::disk_path,
-    options: &["each", "exclude"],
-    text_with: Some("file"),
-};
+pub struct File;
 
-const ENTRY_LIMIT: usize = 1_000_000;
+impl Source for File {
+    const SPEC: Spec = Spec {
+        key: "file",
+        about: "A file, folder or glob on disk that git does not track",
+        noun: "",
+        landing: Landing::Disk,
+        keys: &[],
+        shared_keys: &["each", "exclude"],
+        text_with: Some("file"),
+    };
 
-#[derive(Debug, Clone)]
-pub struct OnDisk {
-    /// As the manifest would write it.
-    pub name: String,
-    pub path: PathBuf,
-    pub size: u64,
-    pub written: SystemTime,
+    fn parse(table: &Table<'_>) -> Option<(Subject, File)> {
+        Some((table.parse("file", Pattern::path)?.into(), File))
+    }
+
+    fn location(&self) -> Location {
+        Location::Host("a `file` is on another machine")
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
+        only(File::observe_all(std::slice::from_ref(output), context).await)
+    }
+
+    /// A folder is searched once for all of its globs.
+    fn group(&self, output: &Output) -> Option<String> {
+        Some(output.pattern()?.base().to_owned())
+    }
+
+    async fn observe_all(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+        let (directory, own) =
+            (context.local().map(|local| local.directory.clone()), outputs.to_vec());
+        let read = blocking(move || read(&directory?, &own)).await;
+        read.map_or_else(
+            |why| vec![Err(why); outputs.len()],
+            |all| all.into_iter().map(Ok).collect(),
+        )
+    }
 }
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
-    one_by_one(outputs, async |output| {
-        let (directory, output) = (context.local()?.directory.clone(), output.clone());
-        blocking(move || read(&directory, &output)).await
-    })
-    .await
-}
-
-fn read(directory: &Path, output: &Output) -> Fact<Observation> {
-    let files = relevant(output, members_on_disk(directory, output)?, |file| to_time(file.written));
-    if let Some(tracked) = first_tracked(&files)? {
-        return Ok(Observation::Misread {
-            why: format!(
+fn read(directory: &Path, outputs: &[Arc<Output>]) -> Fact<Vec<Observation>> {
+    let found =
+        disk::members_of_all(directory, &outputs.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
+    let newest = outputs
+        .iter()
+        .zip(found)
+        .map(|(output, files)| relevant(output, files, |file| to_time(file.written)));
+    let newest: Vec<Vec<OnDisk>> = newest.collect();
+    let tracked = tracked(newest.iter().flatten())?;
+    let observations = outputs.iter().zip(&newest).map(|(output, files)| {
+        if let Some(file) = files.iter().find(|file| tracked.contains(file.path.as_path())) {
+            let why = format!(
                 "git tracks {}, and every checkout resets its modification time",
-                tracked.name
-            ),
-            fix: "write `path` in place of `file`".to_owned(),
+                file.name
+            );
+            return Observation::Misread { why, fix: "write `path` in place of `file`".to_owned() };
+        }
+        let members = files.iter().map(|file| {
+            let member = Member::new(&file.name, Changed::At(to_time(file.written)));
+            member.with_content(output, Ok(file.size), || read_file(&file.path))
         });
-    }
-    let members = files.into_iter().map(|file| {
-        let member = Member::new(file.name, Changed::At(to_time(file.written)));
-        member.with_content(output, Ok(file.size), || read_file(&file.path))
+        Observation::of(Via::Mtime, members.collect(), "does not exist")
     });
-    Ok(Observation::of(Via::Mtime, members.collect(), "does not exist"))
+    Ok(observations.collect())
 }
 
-/// The regular files below `directory` that are members of `output`, by name.
-pub fn members_on_disk(directory: &Path, output: &Output) -> Fact<Vec<OnDisk>> {
-    let Some(pattern) = output.pattern() else { return Ok(Vec::new()) };
-    let unreadable =
-        |error: &dyn std::fmt::Display| Unknown::because(format!("it cannot be read ({error})"));
-    let (base, root) = (pattern.base(), directory.join(pattern.base()));
-    let name_of = |path: &Path| {
-        let below = path.strip_prefix(&root).unwrap_or(path).to_string_lossy().replace('\\', "/");
-        let separator =
-            if below.is_empty() || base.is_empty() || base.ends_with('/') { "" } else { "/" };
-        format!("{base}{separator}{below}")
-    };
-    // Without `**`, only a folder that matches can hold members below the pattern's own depth.
-    let depth = pattern.as_str().matches('/').count();
-    let may_hold_members = |entry: &walkdir::DirEntry| {
-        let name = name_of(entry.path());
-        let is_on_the_way = entry.depth() == 0
-            || pattern.as_str().contains("**")
-            || name.matches('/').count() < depth;
-        entry.file_name() != ".git" && (is_on_the_way || pattern.covers(&name))
-    };
-    let mut files = Vec::new();
-    let entries =
-        WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(may_hold_members);
-    for (count, entry) in entries.enumerate() {
-        if count == ENTRY_LIMIT {
-            return Err(Unknown::because(format!("it has over {ENTRY_LIMIT} entries"))
-                .fix("narrow the glob"));
-        }
-        let is_gone = |error: &std::io::Error| {
-            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+/// Those of `files` that git tracks. A file may lie in any repository, and each is asked once.
+fn tracked<'a>(files: impl Iterator<Item = &'a OnDisk>) -> Fact<HashSet<&'a Path>> {
+    let mut by_root: HashMap<PathBuf, HashMap<String, &Path>> = HashMap::new();
+    for file in files {
+        let in_repository = || {
+            let folder = file.path.parent()?.canonicalize().ok()?;
+            let (root, real) = (git::root_of(&folder)?, folder.join(file.path.file_name()?));
+            let parts = real
+                .strip_prefix(&root)
+                .ok()?
+                .iter()
+                .map(|part| decode_name(part.as_encoded_bytes()));
+            Some((parts.collect::<Vec<String>>().join("/"), root))
         };
-        let path = match entry {
-            Err(error) if error.io_error().is_some_and(is_gone) => continue,
-            entry => entry.map_err(|error| unreadable(&error))?.into_path(),
-        };
-        let name = name_of(&path);
-        if !output.has_member(&name) {
-            continue;
-        }
-        match std::fs::metadata(&path) {
-            Ok(metadata) if metadata.is_file() => {
-                let written = metadata.modified().map_err(|error| unreadable(&error))?;
-                files.push(OnDisk { name, path, size: metadata.len(), written });
-            }
-            Err(error) if !is_gone(&error) => return Err(unreadable(&error)),
-            _ => {}
+        if let Some((name, root)) = in_repository() {
+            by_root.entry(root).or_default().insert(name, &file.path);
         }
     }
-    Ok(files)
-}
-
-/// A file system can hold times beyond the calendar.
-pub fn to_time(time: SystemTime) -> Time {
-    let since = time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-    let seconds = i64::try_from(since.as_secs()).unwrap_or(i64::MAX);
-    Time::from_timestamp(seconds, 0).unwrap_or(Time::MAX_UTC)
-}
-
-/// Asks git once for each folder, since a file may lie in any repository.
-fn first_tracked(files: &[OnDisk]) -> Fact<Option<&OnDisk>> {
-    for siblings in files.chunk_by(|one, other| one.path.parent() == other.path.parent()) {
-        let Some(folder) = siblings.first().and_then(|file| file.path.parent()) else { continue };
-        let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        if !real_folder.ancestors().any(|above| above.join(".git").exists()) {
-            continue;
-        }
-        let listed = Git::new(folder).run(&["ls-files", "-z"])?;
-        let tracked: std::collections::HashSet<&str> = listed.split('\0').collect();
-        let is_tracked = |file: &&OnDisk| {
-            file.path.file_name().is_some_and(|name| tracked.contains(&*name.to_string_lossy()))
-        };
-        if let Some(file) = siblings.iter().find(is_tracked) {
-            return Ok(Some(file));
-        }
+    let mut tracked = HashSet::new();
+    for (root, files) in by_root {
+        let mut command = Git::new(&root).command(&["ls-files", "-z", "--"]);
+        let listed = Git::output(command.args(git::pathspecs(files.keys().cloned())))?;
+        tracked.extend(listed.split('\0').filter_map(|name| files.get(name).copied()));
     }
-    Ok(None)
+    Ok(tracked)
 }

@@ -2,27 +2,37 @@
 
 use std::sync::Arc;
 
-use super::one_by_one;
-use crate::evidence::Context;
+use super::source::Source;
+use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
-use crate::github::replies::Issue;
-use crate::github::{Route, needing};
-use crate::manifest::{Kind, Output, Target};
+use crate::github::{Route, needing, replies};
+use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Via};
 
-pub const KIND: Kind = Kind {
-    key: "issue",
-    about: "The label of the issues that the job opens",
-    noun: "issue labelled",
-    target: Target::name,
-    options: &[],
-    text_with: None,
-};
+pub struct Issue;
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
-    one_by_one(outputs, async |output| {
+impl Source for Issue {
+    const SPEC: Spec = Spec {
+        key: "issue",
+        about: "The label of the issues that the job opens",
+        noun: "issue labelled",
+        landing: Landing::Upload,
+        keys: &[],
+        shared_keys: &[],
+        text_with: None,
+    };
+
+    fn parse(table: &Table<'_>) -> Option<(Subject, Issue)> {
+        Some((table.parse("issue", Pattern::name)?.into(), Issue))
+    }
+
+    fn location(&self) -> Location {
+        Location::GitHub
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
         // The watchdog's own alarm may carry the same label, and is no sign of life.
-        let counts = |issue: &Issue| {
+        let counts = |issue: &replies::Issue| {
             issue.pull_request.is_none()
                 && !issue.body.as_ref().is_some_and(|body| body.starts_with("<!-- freshdog "))
         };
@@ -32,7 +42,7 @@ pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Obs
             .with("per_page", 100);
         let listing = context
             .api()?
-            .list(route, None, 10, |issues: &[Issue]| issues.iter().any(counts))
+            .list(route, None, 10, |issues: &[replies::Issue]| issues.iter().any(counts))
             .await;
         let listing = listing.map_err(needing("issues: read"))?;
         let newest = listing.items.into_iter().filter(counts).max_by_key(|issue| issue.created_at);
@@ -46,6 +56,5 @@ pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Obs
             return Err(list_too_long());
         }
         Ok(Observation::of(Via::Api, member.into_iter().collect(), "was never opened"))
-    })
-    .await
+    }
 }

@@ -2,42 +2,56 @@
 
 use std::sync::Arc;
 
-use super::one_by_one;
-use crate::evidence::Context;
+use super::source::Source;
+use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
-use crate::github::replies::{Commit, PullRequest};
+use crate::github::replies::{self, Commit};
 use crate::github::{RepoApi, Route, needing};
-use crate::manifest::{Kind, Output, Target};
+use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Unknown, Via};
 use crate::schedule::Time;
 
-pub const KIND: Kind = Kind {
-    key: "pull_request",
-    about: "A glob for the head branch of a pull request",
-    noun: "pull request from",
-    target: Target::name,
-    options: &["exclude"],
-    text_with: None,
-};
+pub struct PullRequest;
+
+impl Source for PullRequest {
+    const SPEC: Spec = Spec {
+        key: "pull_request",
+        about: "A glob for the head branch of a pull request",
+        noun: "pull request from",
+        landing: Landing::PullRequest,
+        keys: &[],
+        shared_keys: &["exclude"],
+        text_with: None,
+    };
+
+    fn parse(table: &Table<'_>) -> Option<(Subject, PullRequest)> {
+        Some((table.parse("pull_request", Pattern::name)?.into(), PullRequest))
+    }
+
+    fn location(&self) -> Location {
+        Location::GitHub
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
+        read(output, context.api()?).await
+    }
+}
 
 /// How many pull requests have their last push looked up.
 const LOOKUP_LIMIT: usize = 10;
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
-    one_by_one(outputs, async |output| read(output, context.api()?).await).await
-}
-
 /// A comment moves `updated_at` too, so it is only an upper bound for the last push.
-fn bound(pull: &PullRequest) -> Time {
+fn bound(pull: &replies::PullRequest) -> Time {
     pull.updated_at.unwrap_or(pull.created_at)
 }
 
 async fn read(output: &Output, api: &RepoApi) -> Fact<Observation> {
     let unknown = needing("pull-requests: read");
     let repository = api.repository().await.map_err(&unknown)?;
-    let is_ours =
-        |pull: &&PullRequest| pull.is_from(repository) && output.is_named(&pull.head.branch);
-    let has_the_newest = |pulls: &[PullRequest]| {
+    let is_ours = |pull: &&replies::PullRequest| {
+        pull.is_from(repository) && output.is_named(&pull.head.branch)
+    };
+    let has_the_newest = |pulls: &[replies::PullRequest]| {
         let opened = pulls.iter().filter(is_ours).map(|pull| pull.created_at).max();
         opened.is_some() && pulls.last().map(bound) <= opened
     };
@@ -46,7 +60,7 @@ async fn read(output: &Output, api: &RepoApi) -> Fact<Observation> {
     let listing =
         api.list(route.with("per_page", 100), None, 10, has_the_newest).await.map_err(&unknown)?;
 
-    let mut pulls: Vec<&PullRequest> = listing.items.iter().filter(is_ours).collect();
+    let mut pulls: Vec<&replies::PullRequest> = listing.items.iter().filter(is_ours).collect();
     pulls.sort_by_key(|pull| std::cmp::Reverse(bound(pull)));
     let Some(mut newest) =
         pulls.iter().map(|pull| (pull.created_at, *pull)).max_by_key(|(time, _)| *time)
@@ -84,7 +98,7 @@ fn found(member: Member) -> Observation {
     Observation::Found { via: Via::Api, members: vec![member] }
 }
 
-async fn last_push(api: &RepoApi, pull: &PullRequest) -> Fact<Time> {
+async fn last_push(api: &RepoApi, pull: &replies::PullRequest) -> Fact<Time> {
     let undated = || Unknown::because("GitHub gives no date for its last commit");
     let route = Route::new("commits").segment(pull.head.sha.as_ref().ok_or_else(undated)?);
     let commit: Commit = api.get(route).await.map_err(needing("contents: read"))?;

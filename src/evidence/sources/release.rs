@@ -4,26 +4,46 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::one_by_one;
-use crate::evidence::Context;
+use super::source::Source;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
+use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member, Observation, list_too_long, relevant};
 use crate::github::{RepoApi, Route, needing};
-use crate::manifest::{Kind, Output, Pattern, Target};
-use crate::model::{Fact, Unknown, Via};
+use crate::manifest::{Landing, Location, Output, Pattern, Shape, Spec, Subject, Table, key};
+use crate::model::{Fact, Via};
 use crate::schedule::Time;
 
-pub const KIND: Kind = Kind {
-    key: "release",
-    about: "A glob for the tag of a published release",
-    noun: "release",
-    target: Target::name,
-    options: &["asset", "each", "exclude"],
-    text_with: Some("asset"),
-};
+pub struct Release {
+    asset: Option<Pattern>,
+}
+
+impl Source for Release {
+    const SPEC: Spec = Spec {
+        key: "release",
+        about: "A glob for the tag of a published release",
+        noun: "release",
+        landing: Landing::Upload,
+        keys: &[key("asset", Shape::Text, "A glob for the release's asset")],
+        shared_keys: &["each", "exclude"],
+        text_with: Some("asset"),
+    };
+
+    fn parse(table: &Table<'_>) -> Option<(Subject, Release)> {
+        let tag = table.parse("release", Pattern::name)?;
+        Some((tag.into(), Release { asset: table.parse("asset", Pattern::name) }))
+    }
+
+    fn location(&self) -> Location {
+        Location::GitHub
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
+        read(output, self.asset.as_ref(), context).await
+    }
+}
 
 #[derive(Deserialize)]
-struct Release {
+struct Listed {
     tag_name: String,
     #[serde(default)]
     draft: bool,
@@ -42,50 +62,40 @@ struct Asset {
     updated_at: Time,
 }
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+async fn read(output: &Output, asset: Option<&Pattern>, context: &Context) -> Fact<Observation> {
     // The list's order is not that of publication, so no page can be left out.
     let route = Route::new("releases").with("per_page", 100);
-    let listed = async {
-        context
-            .api()?
-            .list::<Release>(route, None, 10, |_| false)
-            .await
-            .map_err(needing("contents: read"))
+    let listing = context.api()?.list_once::<Listed>(route, 10).await;
+    let listing = listing.map_err(needing("contents: read"))?;
+    let tagged: Vec<&Listed> =
+        listing.items.iter().filter(|release| output.is_named(&release.tag_name)).collect();
+    let published = tagged.iter().filter(|release| !release.draft);
+    let published: Vec<(&Listed, Time)> =
+        published.filter_map(|release| Some((*release, release.published_at?))).collect();
+    let how = match asset {
+        Some(asset) if !published.is_empty() => format!("has no asset {}", asset.as_str()),
+        _ if tagged.is_empty() => "does not exist".to_owned(),
+        _ => "is only a draft".to_owned(),
+    };
+    let mut members = match asset {
+        Some(asset) => assets(context.api()?, output, asset, &published).await,
+        None => releases(output, published),
+    };
+    let draft = tagged
+        .iter()
+        .find(|release| release.draft)
+        .map(|draft| format!("{} is only a draft", draft.tag_name));
+    members.iter_mut().for_each(|member| member.passed_over = draft.clone());
+    if !listing.is_whole && members.is_empty() {
+        return Err(list_too_long());
     }
-    .await;
-    one_by_one(outputs, async |output| {
-        let listing = listed.as_ref().map_err(Unknown::clone)?;
-        let tagged: Vec<&Release> =
-            listing.items.iter().filter(|release| output.is_named(&release.tag_name)).collect();
-        let published = tagged.iter().filter(|release| !release.draft);
-        let published: Vec<(&Release, Time)> =
-            published.filter_map(|release| Some((*release, release.published_at?))).collect();
-        let how = match &output.asset {
-            Some(asset) if !published.is_empty() => format!("has no asset {}", asset.as_str()),
-            _ if tagged.is_empty() => "does not exist".to_owned(),
-            _ => "is only a draft".to_owned(),
-        };
-        let mut members = match &output.asset {
-            Some(asset) => assets(context.api()?, output, asset, &published).await,
-            None => releases(output, published),
-        };
-        let draft = tagged
-            .iter()
-            .find(|release| release.draft)
-            .map(|draft| format!("{} is only a draft", draft.tag_name));
-        members.iter_mut().for_each(|member| member.passed_over = draft.clone());
-        if !listing.is_whole && members.is_empty() {
-            return Err(list_too_long());
-        }
-        if !listing.is_whole && output.each {
-            members.push(Member::new(&output.subject, Changed::unknown(list_too_long())));
-        }
-        Ok(Observation::of(Via::Api, members, &how))
-    })
-    .await
+    if !listing.is_whole && output.each {
+        members.push(Member::new(&output.subject, Changed::unknown(list_too_long())));
+    }
+    Ok(Observation::of(Via::Api, members, &how))
 }
 
-fn releases(output: &Output, published: Vec<(&Release, Time)>) -> Vec<Member> {
+fn releases(output: &Output, published: Vec<(&Listed, Time)>) -> Vec<Member> {
     let members =
         relevant(output, published, |(_, time)| *time).into_iter().map(|(release, time)| Member {
             link: release.html_url.clone(),
@@ -99,14 +109,14 @@ async fn assets(
     api: &RepoApi,
     output: &Output,
     wanted: &Pattern,
-    published: &[(&Release, Time)],
+    published: &[(&Listed, Time)],
 ) -> Vec<Member> {
     let is_wanted = |asset: &&Asset| {
         wanted.matches(&asset.name)
             && !output.excludes(&asset.name)
             && asset.state.as_deref().is_none_or(|state| state == "uploaded")
     };
-    let newest_in = |release: &Release| {
+    let newest_in = |release: &Listed| {
         release.assets.iter().filter(is_wanted).map(|asset| asset.updated_at).max()
     };
     let Some((release, _)) = published.iter().max_by_key(|(release, _)| newest_in(release)) else {

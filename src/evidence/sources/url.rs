@@ -3,38 +3,67 @@
 use std::sync::Arc;
 
 use chrono::DateTime;
-use http::{HeaderMap, HeaderValue, Method};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use url::Url;
 
-use super::one_by_one;
-use crate::evidence::Context;
+use super::source::Source;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
+use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member, Observation};
-use crate::manifest::{Kind, Output, Target};
+use crate::manifest::{Landing, Location, Output, Shape, Spec, Subject, Table, key};
 use crate::model::{Fact, Unknown, Via};
 use crate::net::{REDIRECT_LIMIT, Reply};
+use crate::text::Mistake;
 
-pub const KIND: Kind = Kind {
-    key: "url",
-    about: "A web address",
-    noun: "",
-    target: Target::url,
-    options: &["headers_env"],
-    text_with: Some("url"),
-};
+/// Only variables named so can be sent, so that a manifest cannot send out any other secret.
+const HEADER_PREFIX: &str = "FRESHDOG_HEADER_";
 
-pub async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
-    one_by_one(outputs, async |output| match &output.target {
-        Target::Url(url) => read(output, url, context).await,
-        Target::Pattern(_) => Err(Unknown::because("it is no web address")),
-    })
-    .await
+pub struct Page {
+    url: Url,
+    /// Each header with the variable that holds its value.
+    headers: Vec<(HeaderName, String)>,
 }
 
-async fn read(output: &Output, url: &Url, context: &Context) -> Fact<Observation> {
-    let _slot = context.url_slots.acquire().await;
+impl Source for Page {
+    const SPEC: Spec = Spec {
+        key: "url",
+        about: "A web address",
+        noun: "",
+        landing: Landing::Deployment,
+        keys: &[key(
+            "headers_env",
+            Shape::Map,
+            "Request headers, each from a FRESHDOG_HEADER_ variable",
+        )],
+        shared_keys: &[],
+        text_with: Some("url"),
+    };
+
+    fn parse(table: &Table<'_>) -> Option<(Subject, Page)> {
+        let url = table.parse("url", address)?;
+        // Reports show neither its credentials nor its query.
+        let text = url.origin().ascii_serialization() + url.path();
+        let page = Page { url, headers: table.map("headers_env", header) };
+        Some((Subject { text, pattern: None, suffix: None }, page))
+    }
+
+    fn location(&self) -> Location {
+        if self.headers.is_empty() {
+            Location::Network
+        } else {
+            Location::Host("`headers_env` is never sent")
+        }
+    }
+
+    async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
+        read(output, self, context).await
+    }
+}
+
+async fn read(output: &Output, page: &Page, context: &Context) -> Fact<Observation> {
+    let _slot = context.slot_at(&page.url).await;
     let request =
-        async |method: Method, limit: usize| follow(method, url, output, limit, context).await;
+        async |method: Method, limit: usize| follow(method, page, output, limit, context).await;
     let needs_text = output.content.needs_text();
     // Many servers refuse HEAD or answer it carelessly, so only a complete answer is believed.
     // Up to three bytes may be a byte-order mark and nothing else.
@@ -86,14 +115,14 @@ async fn read(output: &Output, url: &Url, context: &Context) -> Fact<Observation
 
 async fn follow(
     method: Method,
-    start: &Url,
+    page: &Page,
     output: &Output,
     limit: usize,
     context: &Context,
 ) -> Fact<Reply> {
     let web = context.web.as_ref().map_err(Unknown::clone)?;
-    let mut headers = secret_headers(output, context)?;
-    let mut url = start.clone();
+    let mut headers = secret_headers(page, context)?;
+    let mut url = page.url.clone();
     for _ in 0..REDIRECT_LIMIT {
         let reply =
             web.fetch(&method, &url, &headers, limit, &context.budget).await.map_err(|fault| {
@@ -118,9 +147,9 @@ fn may_carry_secrets(from: &Url, to: &Url) -> bool {
     from.origin() == to.origin() || is_upgrade
 }
 
-fn secret_headers(output: &Output, context: &Context) -> Fact<HeaderMap> {
+fn secret_headers(page: &Page, context: &Context) -> Fact<HeaderMap> {
     let mut headers = HeaderMap::new();
-    for (name, variable) in &output.headers_env {
+    for (name, variable) in &page.headers {
         let unusable = |how: &str| {
             Unknown::because(format!("{variable} is {how}"))
                 .fix(format!("set {variable} in the watchdog's environment"))
@@ -152,4 +181,25 @@ fn last_modified(reply: &Reply) -> Changed {
         Some(Err(_)) => unknown("the server's Last-Modified is no date"),
         None => unknown("the server sends no Last-Modified"),
     }
+}
+
+fn address(typed: &str) -> Result<Url, Mistake> {
+    let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| {
+        Mistake::new("this is no web address", "write one that starts with `https://`")
+    })
+}
+
+fn header(name: &str, variable: &str) -> Result<(HeaderName, String), Mistake> {
+    let header = HeaderName::try_from(name).map_err(|_| {
+        Mistake::new(format!("`{name}` is no header name"), "write one such as `Authorization`")
+    })?;
+    let is_name = variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_name || !variable.starts_with(HEADER_PREFIX) {
+        return Err(Mistake::new(
+            format!("a header comes from a variable whose name starts with {HEADER_PREFIX}"),
+            format!("write a name such as `{HEADER_PREFIX}TOKEN`, never the value"),
+        ));
+    }
+    Ok((header, variable.to_owned()))
 }

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{FOLDER, git_root, is_yaml, list, read_limited};
+use super::files::{FOLDER, is_yaml, list, read_limited};
+use crate::git::root_of;
 use crate::text::decode;
 
 /// Folders that hold other people's workflows, or none.
@@ -22,7 +23,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Found, String> {
         for file in if path.is_dir() { in_folder(path)? } else { vec![path.clone()] } {
             let folder = file.parent().unwrap_or(path);
             let own_root = folder.ancestors().nth(2).filter(|_| folder.ends_with(FOLDER));
-            let root = own_root.map(Path::to_owned).or_else(|| git_root(folder));
+            let root = own_root.map(Path::to_owned).or_else(|| root_of(folder));
             let files = found.entry(root.unwrap_or_else(|| folder.to_owned())).or_default();
             if own_root.is_some() && !files.contains_key(&file) {
                 list(folder)?.into_iter().for_each(|other| _ = files.entry(other).or_insert(false));

@@ -1,4 +1,4 @@
-//! The `last-run` rung: what recent runs show of a permission or a setting.
+//! The `last-run` evidence: what recent runs show of a permission or a setting.
 
 use crate::evidence::permission_errors::{Refusal, RefusalsIn};
 use crate::evidence::pulls::Pulls;
@@ -6,9 +6,10 @@ use crate::evidence::runs::{JobsOf, Selection};
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
 use crate::judge::outputs::OutputState;
-use crate::judge::runs::attribution::{Route, delivering_runs, opener};
+use crate::judge::runs::attribution::{delivering_runs, opener};
 use crate::judge::runs::list::{self, RunSource};
 use crate::judge::runs::outcome::matching;
+use crate::manifest::Landing;
 use crate::model::{Check, Conclusion, Run, RunJob, Status, Via};
 use crate::text::words;
 use crate::workflow::{Effect, Operation};
@@ -74,10 +75,10 @@ fn witness(
     recent: &[&Run],
 ) -> Asked<Option<Run>> {
     let effect = operation.map(|operation| &operation.effect);
-    let took_that_route = |(_, route): &(Run, Route)| match effect {
+    let took_that_route = |(_, landing): &(Run, Landing)| match effect {
         None => true,
-        Some(Effect::Push(_)) => *route != Route::Other,
-        Some(Effect::OpenPullRequest) => *route == Route::PullRequest,
+        Some(Effect::Push(_)) => matches!(landing, Landing::Commit | Landing::PullRequest),
+        Some(Effect::OpenPullRequest) => *landing == Landing::PullRequest,
         Some(Effect::Other) => false,
     };
     let delivered =

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 
+use crate::evidence::committed::Committed;
 use crate::evidence::content::NoTimestamp;
 use crate::evidence::observation::{Changed, Member};
 use crate::manifest::{Job, Output};
@@ -44,7 +45,7 @@ pub fn reading(member: &Member, output: &Output) -> Reading {
         }
         Some(Err(NoTimestamp::NotJson(why))) => unknown(
             &format!("`timestamp` reads JSON, and {why}"),
-            "mend the output, or use `timestamp_regex` for another format",
+            "fix the output, or use `timestamp_regex` for another format",
         ),
         Some(Err(NoTimestamp::NoMatch)) => unknown(
             "no timestamp was found in it",
@@ -114,8 +115,7 @@ impl Due<'_> {
         if check.status == Status::Stale {
             let ignored = (!self.output.content.ignore_lines.is_empty() && via != Via::Content)
                 .then(|| "changes only in `ignore_lines` do not count".to_owned());
-            let author = self
-                .output
+            let author = Committed::of(self.output)
                 .author
                 .as_ref()
                 .map(|author| format!("only commits by `{author}` count"));
@@ -151,7 +151,7 @@ impl Due<'_> {
         {
             let why = Unknown::because(format!("it is dated {}, in the future", words::day(time)));
             return self
-                .unknown(&member.name, &why.fix("mend the clock or the date that the job writes"))
+                .unknown(&member.name, &why.fix("fix the clock or the date that the job writes"))
                 .via(via);
         }
         let judged = match &changed {

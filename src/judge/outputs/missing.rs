@@ -11,7 +11,7 @@ pub fn judge(due: Due<'_>, missing: &Missing, since: Fact<Option<Time>>) -> Chec
     let name = due.output.describe(&due.output.subject);
     let what = format!("{name} {}", missing.how);
     if let Ok(Some(time)) = missing.deleted {
-        let fix = "mend the job, or if the file has moved, name its new path in the manifest";
+        let fix = "fix the job, or if the file has moved, name its new path in the manifest";
         let message = format!("{name} was deleted on {}", words::day(time));
         return due.check(Status::Stale, message).via(missing.via).fix(fix);
     }
@@ -38,7 +38,7 @@ pub fn judge(due: Due<'_>, missing: &Missing, since: Fact<Option<Time>>) -> Chec
             }
         },
         _ => {
-            let usual = "mend the job or the manifest; for a new job, set `since` to its first day";
+            let usual = "fix the job or the manifest; for a new job, set `since` to its first day";
             due.check(Status::Stale, what).fix(hint.as_deref().unwrap_or(usual))
         }
     };

@@ -2,16 +2,17 @@
 
 use super::age::Due;
 use super::content;
-use crate::evidence::changes::{History, Track, Version};
+use crate::evidence::committed::Committed;
+use crate::evidence::committed::{History, Series, Version};
 use crate::evidence::observation::{Changed, Member};
 use crate::model::{Check, Episode, Lane, Rule, Status, Unknown, Via};
 use crate::schedule::Time;
 use crate::text::words;
 
 /// The versions up to `now`, each with a time that agrees with its place in history.
-fn in_order(track: &Track, now: Time) -> Vec<(Time, &Version)> {
+fn in_order(series: &Series, now: Time) -> Vec<(Time, &Version)> {
     let is_dated = |version: &&Version| version.time <= now && version.time > Time::UNIX_EPOCH;
-    let versions: Vec<&Version> = track.versions.iter().filter(is_dated).collect();
+    let versions: Vec<&Version> = series.versions.iter().filter(is_dated).collect();
     let time = |index: Option<usize>| Some(versions.get(index?)?.time);
     let mended = versions.iter().enumerate().map(|(index, version)| {
         // A date outside those of its neighbours came from a wrong clock.
@@ -31,9 +32,9 @@ fn in_order(track: &Track, now: Time) -> Vec<(Time, &Version)> {
     versions
 }
 
-/// When the track showed life, oldest first.
-pub fn changes(track: &Track, now: Time) -> Vec<Time> {
-    let versions = in_order(track, now).into_iter();
+/// When the series showed life, oldest first.
+pub fn changes(series: &Series, now: Time) -> Vec<Time> {
+    let versions = in_order(series, now).into_iter();
     versions.filter(|(_, version)| version.is_change).map(|(time, _)| time).collect()
 }
 
@@ -56,10 +57,10 @@ pub fn lane(due: Due<'_>) -> Lane {
 pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
     let mut found = Findings::default();
     let mut lane = lane(due);
-    for track in &history.tracks {
-        found.judge(due, track, since);
+    for series in &history.series {
+        found.judge(due, series, since);
         lane.changes
-            .extend(changes(track, due.now).into_iter().filter(|time| Some(*time) >= since));
+            .extend(changes(series, due.now).into_iter().filter(|time| Some(*time) >= since));
     }
     lane.changes.sort();
     lane.changes.dedup();
@@ -67,7 +68,7 @@ pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
     lane.episodes = merged(found.episodes);
     lane.episodes.retain(|episode| episode.recovered_at.is_none_or(|end| Some(end) > since));
 
-    let gap = history.tracks.iter().find_map(|track| track.gap.as_ref());
+    let gap = history.series.iter().find_map(|series| series.gap.as_ref());
     lane.incomplete = gap.is_some() || found.unjudged.is_some();
     (lane.remark, lane.fix) = match (gap, lane.known_from, found.unjudged) {
         (Some(Unknown { why, fix }), None, None) => {
@@ -81,7 +82,8 @@ pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
             (Some(format!("{count} not judged: {}", check.message)), check.fix)
         }
         (None, None, None) => {
-            let by = due.output.author.as_ref().map(|author| format!(" by `{author}`"));
+            let by =
+                Committed::of(due.output).author.as_ref().map(|author| format!(" by `{author}`"));
             (Some(format!("no history: no commit{} has changed it", by.unwrap_or_default())), None)
         }
         (None, Some(_), None) => (None, None),
@@ -98,8 +100,8 @@ struct Findings {
 }
 
 impl Findings {
-    fn judge(&mut self, due: Due<'_>, track: &Track, since: Option<Time>) {
-        let versions = in_order(track, due.now);
+    fn judge(&mut self, due: Due<'_>, series: &Series, since: Option<Time>) {
+        let versions = in_order(series, due.now);
         let ends = versions.iter().skip(1).map(|(time, _)| Some(*time)).chain([None]);
         let mut changed = None;
         let nothing =

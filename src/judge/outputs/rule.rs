@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use super::age::{self, Due};
 use super::{OutputState, content, missing};
+use crate::evidence::committed::Committed;
+use crate::evidence::history::OnDefaultBranch;
 use crate::evidence::observation::{Member, Observation};
 use crate::evidence::repository::{HeadTime, RepositoryInfo};
-use crate::evidence::sources::{Observe, OnDefaultBranch};
+use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
+use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Rule, Status, Via};
 use crate::schedule::{Time, after};
@@ -30,10 +33,10 @@ fn one(cx: &JobContext<'_>, output: &Arc<Output>) -> Asked<OutputState> {
     let is_deleted = matches!(&*here, Observation::Missing(missing) if missing.deleted != Ok(None));
     let mut failures = state.checks.iter().filter(|check| check.status.is_failure());
     let is_only_old = state.has_failed() && failures.all(|check| check.rule == Rule::OutputAge);
-    if !is_only_old || is_deleted || output.kind.key != "path" {
+    if !is_only_old || is_deleted || output.spec.landing != Landing::Commit {
         return Ok(state);
     }
-    if let Some(branch) = &output.branch {
+    if let Some(branch) = &Committed::of(output).branch {
         let unfetched = || {
             format!(
                 "{branch} may have been read from this clone; if that is behind, run `git fetch`"

@@ -8,6 +8,7 @@ use crate::evidence::runs::Selection;
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
 use crate::judge::outputs::OutputState;
+use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Event, Fact, Rule, Run, Status, Via};
 use crate::schedule::{Time, after};
@@ -76,28 +77,16 @@ fn freshest(outputs: &[OutputState]) -> Vec<(&OutputState, &Output)> {
     sound
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Route {
-    Commit,
-    PullRequest,
-    Other,
-}
-
 /// Successful runs that delivered a declared output which is still fresh, or opened a pull request with it.
 pub fn delivering_runs(
     cx: &JobContext<'_>,
     source: RunSource<'_>,
     outputs: &[OutputState],
-) -> Asked<Vec<(Run, Route)>> {
+) -> Asked<Vec<(Run, Landing)>> {
     let direct = freshest(outputs).into_iter().map(|(state, output)| {
-        let route = match output.kind.key {
-            "path" => Route::Commit,
-            "pull_request" => Route::PullRequest,
-            _ => Route::Other,
-        };
-        Ok(maker(cx, state)?.ok().flatten().map(|run| (run, route)))
+        Ok(maker(cx, state)?.ok().flatten().map(|run| (run, output.spec.landing)))
     });
-    let mut found: Vec<(Run, Route)> = together(direct)?.into_iter().flatten().collect();
+    let mut found: Vec<(Run, Landing)> = together(direct)?.into_iter().flatten().collect();
     if opens_pull_requests(source.workflow) {
         for state in outputs.iter().take(LOOKUPS) {
             let Some(output) = state.output.as_deref() else { continue };
@@ -107,12 +96,12 @@ pub fn delivering_runs(
             };
             let counts = |pull: &Pull| is_fresh(pull) || (state.is_sound && landed(pull, state));
             if let Ok(Some(pull)) = proposal(cx, Pulls::All, output, counts)? {
-                found.extend(opener(cx, &pull)?.map(|run| (run, Route::PullRequest)));
+                found.extend(opener(cx, &pull)?.map(|run| (run, Landing::PullRequest)));
             }
         }
     }
     let succeeded = together(found.iter().map(|(run, _)| source.succeeded(run)))?;
-    let mut found: Vec<(Run, Route)> =
+    let mut found: Vec<(Run, Landing)> =
         found.into_iter().zip(succeeded).filter(|(_, ok)| *ok).map(|(found, _)| found).collect();
     found.sort_by_key(|(run, _)| std::cmp::Reverse(run.created_at));
     Ok(found)
@@ -159,7 +148,7 @@ pub fn proposal(
     output: &Output,
     counts: impl Fn(&Pull) -> bool,
 ) -> Asked<Fact<Option<Pull>>> {
-    if output.kind.key != "path" {
+    if output.spec.landing != Landing::Commit {
         return Ok(Ok(None));
     }
     let pulls = match cx.facts.ask(which)? {
@@ -188,7 +177,7 @@ pub fn by_other_hands(
     let kept_since = after(cx.input.now, -cx.input.retention);
     // A site or a disk is written at times that say nothing of the run.
     let can_be_traced = |(state, output): &(&OutputState, &Output)| {
-        !matches!(output.kind.key, "url" | "file")
+        !matches!(output.spec.landing, Landing::Deployment | Landing::Disk)
             && state.made.first().is_some_and(|(first, _)| *first > kept_since)
     };
     let warnings = freshest(outputs).into_iter().filter(can_be_traced).map(|(state, output)| {

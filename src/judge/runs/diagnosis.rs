@@ -6,6 +6,7 @@ use crate::evidence::Asked;
 use crate::evidence::pulls::Pulls;
 use crate::judge::context::JobContext;
 use crate::judge::outputs::OutputState;
+use crate::manifest::Landing;
 use crate::model::{Conclusion, JobReport, Run, Status, Stop};
 use crate::schedule::{Time, after};
 use crate::text::words;
@@ -23,8 +24,9 @@ pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport
         .as_deref()
         .map(|output| proposal(cx, Pulls::Open, output, |_| true))
         .transpose();
-    let is_a_site =
-        |state: &OutputState| state.output.as_ref().is_some_and(|output| output.kind.key == "url");
+    let is_a_site = |state: &OutputState| {
+        state.output.as_ref().is_some_and(|output| output.spec.landing == Landing::Deployment)
+    };
     let fresh_source = outputs
         .iter()
         .filter(|other| other.is_sound && !is_a_site(other))

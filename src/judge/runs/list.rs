@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::evidence::runs::{RunList, Runs, Selection};
+use crate::evidence::runs::{Runs, Selection};
 use crate::evidence::{Asked, Facts};
 use crate::judge::context::JobContext;
-use crate::model::{Fact, Run};
+use crate::model::{Fact, Run, RunList};
 use crate::schedule::{Cadence, Time};
 use crate::workflow::Workflow;
 

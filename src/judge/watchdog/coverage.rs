@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::judge::CheckInput;
+use crate::manifest::WorkflowName;
 use crate::model::{Check, Rule, Status, Via};
 use crate::text::Place;
 use crate::workflow::Workflow;
@@ -17,10 +18,9 @@ pub fn judge(input: &CheckInput<'_>) -> Vec<Check> {
     }
     let watched = input.manifest.jobs.iter().filter_map(|job| job.workflow.as_ref());
     let named = watched.chain(input.manifest.ignores.iter().map(|ignore| &ignore.workflow));
-    let exact: HashSet<&str> = named.clone().map(|name| name.as_str()).collect();
+    let named: HashSet<String> = named.map(WorkflowName::key).collect();
     let is_unwatched = |workflow: &&Workflow| {
-        !exact.contains(workflow.file_name())
-            && !named.clone().any(|name| name.names(&workflow.path))
+        !WorkflowName::keys_of(&workflow.path).iter().any(|key| named.contains(key))
             && !input.is_watchdog(workflow)
     };
     let unwatched = input.all_workflows().iter().filter(is_unwatched).filter_map(|workflow| {
@@ -42,9 +42,11 @@ pub fn judge(input: &CheckInput<'_>) -> Vec<Check> {
             (None, None) => None,
         }
     });
-    let idle = input.manifest.ignores.iter().filter(|ignore| {
-        !input.all_workflows().iter().any(|workflow| ignore.workflow.names(&workflow.path))
-    });
+    let idle = input
+        .manifest
+        .ignores
+        .iter()
+        .filter(|ignore| !input.by_name.contains_key(&ignore.workflow.key()));
     let idle = idle.map(|ignore| {
         let name = ignore.workflow.as_str();
         let message =

@@ -1,10 +1,12 @@
 //! The page of a report.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 
 use super::chart;
 use super::page::{Page, badge, fix, link, sentence};
-use crate::model::{Block, Check, Report, Status, Verdict};
+use crate::model::{Block, Check, Report, Status, Timeline, Verdict};
 use crate::text::escape::terminal;
 
 pub fn of_report(report: &Report) -> String {
@@ -16,10 +18,12 @@ pub fn of_report(report: &Report) -> String {
     };
     let with_repo = report.spans_repositories();
     let repo = report.checks.iter().find_map(|check| check.repo.as_deref()).filter(|_| !with_repo);
-    let has_charts = !report.timelines.is_empty();
+    let key = (!report.timelines.is_empty()).then(chart::key);
+    let timelines: HashMap<&str, &Timeline> =
+        report.timelines.iter().map(|timeline| (timeline.job.as_str(), timeline)).collect();
     let general = report.general(false);
-    Page { status, title, tally: report.tally(), repo, now: report.now, has_charts }.around(html! {
-        @for block in report.blocks() { (job(report, &block)) }
+    Page { status, title, tally: report.tally(), repo, now: report.now, key }.around(html! {
+        @for block in report.blocks() { (job(report, &block, timelines.get(block.job.name.as_str()).copied())) }
         @if !(general.is_empty() && report.notes.is_empty() && report.issues.is_empty()) {
             section {
                 h2 { "Also" }
@@ -33,8 +37,7 @@ pub fn of_report(report: &Report) -> String {
     })
 }
 
-fn job(report: &Report, block: &Block<'_>) -> Markup {
-    let timeline = report.timelines.iter().find(|timeline| timeline.job == block.job.name);
+fn job(report: &Report, block: &Block<'_>, timeline: Option<&Timeline>) -> Markup {
     let (passing, others): (Vec<&Check>, Vec<&Check>) =
         block.rows(true).into_iter().partition(|check| check.status == Status::Ok);
     let lead = block.lead().filter(|lead| lead.status >= Status::Warning);

@@ -4,7 +4,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::chart;
 use crate::model::Status;
 use crate::schedule::Time;
 use crate::text::escape::terminal;
@@ -19,7 +18,8 @@ pub struct Page<'a> {
     pub tally: String,
     pub repo: Option<&'a str>,
     pub now: Time,
-    pub has_charts: bool,
+    /// Explains the charts, if there are any.
+    pub key: Option<Markup>,
 }
 
 impl Page<'_> {
@@ -57,7 +57,7 @@ impl Page<'_> {
                             }
                         }
                         (body)
-                        @if self.has_charts { (chart::key()) }
+                        @if let Some(key) = &self.key { (key) }
                     }
                     script { (PreEscaped(script)) }
                 }

@@ -20,7 +20,8 @@ pub fn of_replay(replay: &Replay) -> String {
     let (tally, repo, has_charts) =
         (replay.tally(), replay.repo.as_deref(), replay.is_reviewable());
     let body = html! { @for timeline in &replay.timelines { (job(timeline, replay.now)) } };
-    Page { status, title: &title, tally, repo, now: replay.now, has_charts }.around(body)
+    Page { status, title: &title, tally, repo, now: replay.now, key: has_charts.then(chart::key) }
+        .around(body)
 }
 
 /// Stale while an episode lasts, and a warning where there has been one.

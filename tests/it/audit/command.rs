@@ -227,7 +227,7 @@ fn every_rule_is_explained_with_its_repair() {
     for line in listing.lines() {
         let (rule, summary) = line.split_once(' ').unwrap();
         assert!(summary.ends_with('.'), "{rule} has no summary");
-        assert!(folder.run(&["explain", rule]).stdout.contains("To mend it"), "{rule}");
+        assert!(folder.run(&["explain", rule]).stdout.contains("To fix it"), "{rule}");
     }
     let typo = folder.run(&["explain", "silent-skp"]);
     assert_eq!(typo.code, 2);

@@ -138,12 +138,12 @@ fn a_signal_reaches_the_command() {
 }
 
 #[test]
-fn verify_must_pass_and_may_not_mend_the_work() {
+fn verify_must_pass_and_may_not_fix_the_work() {
     let cases = [
         ("grep -q new out", 0, "`verify` passed"),
         ("echo row 3 has no price >&2; exit 5", 1, "row 3 has no price"),
-        ("echo mended > out", 1, "may not mend the work"),
-        ("rm out", 1, "may not mend the work"),
+        ("echo mended > out", 1, "may not fix the work"),
+        ("rm out", 1, "may not fix the work"),
     ];
     for (verify, code, words) in cases {
         prove(&job(&format!("verify = '{verify}'"), "path = 'out'"), "", "echo new > out")

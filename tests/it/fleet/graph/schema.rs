@@ -66,7 +66,7 @@ impl Git {
     }
 
     fn text(&mut self, repo: &Hosted, arguments: &[&str]) -> Option<String> {
-        Some(String::from_utf8(self.bytes(repo, arguments)?).unwrap())
+        Some(String::from_utf8_lossy(&self.bytes(repo, arguments)?).into_owned())
     }
 }
 
@@ -140,6 +140,12 @@ impl<'w> Schema<'w> {
             (Node::Ref(repo, name), "target") => Object(Node::Commit(repo, name.clone())),
             (Node::Commit(repo, name), "history") => {
                 page(self.history(repo, name, text("path")), arguments)
+            }
+            (Node::Commit(repo, name), "file") => {
+                let (folder, file) = text("path").rsplit_once('/').unwrap_or(("", text("path")));
+                let is_it = |node: &Node| matches!(node, Node::Entry(_, it) if it["name"] == file);
+                let entries = self.entries(repo, &format!("{name}:{folder}"));
+                entries.into_iter().find(is_it).map_or(Error("NOT_FOUND"), Object)
             }
             (Node::Tree(repo, name), "entries") => List(self.entries(repo, name)),
             (Node::Entry(repo, entry), "object") => {
@@ -230,7 +236,7 @@ impl<'w> Schema<'w> {
         };
         self.git
             .text(repo, &["ls-tree", "-z", tree])
-            .unwrap()
+            .unwrap_or_default()
             .split_terminator('\0')
             .map(entry)
             .collect()

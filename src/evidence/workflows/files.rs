@@ -1,14 +1,11 @@
-//! Reads the workflow files of a checkout.
-
-pub mod git;
-pub mod search;
+//! Lists and reads workflow files.
 
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::text::Place;
-use crate::workflow::{Files, Invalid, MAX_BYTES, Workflow, WorkflowSet};
+use crate::workflow::{Files, Invalid, MAX_BYTES, Workflow};
 
 pub const FOLDER: &str = ".github/workflows";
 
@@ -19,31 +16,6 @@ impl Files for OnDisk<'_> {
     fn read(&self, path_from_root: &str) -> Option<Vec<u8>> {
         read_limited(&self.0.join(path_from_root)).ok()
     }
-}
-
-/// The workflows of `dir`, or else of the git repository that holds it.
-pub fn read_checkout(dir: &Path) -> Result<WorkflowSet, String> {
-    let root = match dir.join(FOLDER).is_dir() {
-        true => dir.to_owned(),
-        false => git_root(dir).unwrap_or_else(|| dir.to_owned()),
-    };
-    let paths = list(&root.join(FOLDER))?;
-    let read = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        read_file(path, &format!("{FOLDER}/{name}"), &OnDisk(&root))
-    };
-    Ok(set_of(&root, paths.iter().map(read).collect()))
-}
-
-pub fn set_of(root: &Path, workflows: Vec<Workflow>) -> WorkflowSet {
-    let committed = workflows.iter().flat_map(|workflow| &workflow.summary.committed_paths);
-    let paths = git::path_states(root, committed.map(String::as_str).collect());
-    WorkflowSet { workflows, paths: paths.unwrap_or_default() }
-}
-
-pub fn git_root(dir: &Path) -> Option<PathBuf> {
-    let dir = dir.canonicalize().ok()?;
-    dir.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }
 
 pub fn is_yaml(path: &Path) -> bool {

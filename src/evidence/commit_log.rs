@@ -1,13 +1,13 @@
 //! The recent commits of a branch, with who made them and what they wrote.
 
-use std::collections::{BTreeSet, HashSet};
-
-use super::{deepest, shallow};
-use crate::evidence::{Context, Question, blocking};
+use super::committed::{fetch, tip_of};
+use super::context::{Context, blocking};
+use super::store::Question;
 use crate::git::Checkout;
 use crate::manifest::composed;
 use crate::model::{Fact, Unknown};
 use crate::schedule::Time;
+use std::collections::{BTreeSet, HashSet};
 
 /// Over a year of an hourly job.
 const COMMIT_LIMIT: &str = "--max-count=10000";
@@ -43,8 +43,16 @@ impl Question for CommitLog {
     type Answer = Log;
 
     async fn read(&self, context: &Context) -> Fact<Log> {
-        let checkout = deepest(context, self.0.as_deref()).await?;
-        blocking(move || read(&checkout)).await
+        let checkout = tip_of(self.0.clone(), context).await?;
+        let head = checkout.head.clone().unwrap_or_default();
+        let here = blocking(move || read(&checkout)).await;
+        if here.as_ref().is_ok_and(|log| log.gap.is_none()) {
+            return here;
+        }
+        match fetch(head, context).await {
+            Ok(Some(fetched)) if fetched.head.is_some() => blocking(move || read(&fetched)).await,
+            _ => here,
+        }
     }
 }
 
@@ -89,6 +97,7 @@ fn read(checkout: &Checkout) -> Fact<Log> {
 
     let tree = checkout.git.run(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", head])?;
     let files = tree.split_terminator('\0').map(local).collect();
+    let shallow = || Unknown::because("this clone is shallow").fix("git fetch --unshallow");
     Ok(Log { commits, files, gap: is_cut(checkout, head).then(shallow) })
 }
 

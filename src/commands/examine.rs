@@ -1,0 +1,21 @@
+//! Reads what the judge asks for, until it has an answer.
+
+use crate::evidence::{Asked, Context, Facts};
+use crate::judge::{self, CheckInput};
+use crate::manifest::Job;
+use crate::model::{Fact, Report, Timeline};
+
+pub async fn report(input: &CheckInput<'_>, facts: &Facts, context: &Context) -> Fact<Report> {
+    let findings = facts.resolve_all(context, &judge::tasks(input, facts)).await?;
+    Ok(judge::report(input, findings))
+}
+
+pub async fn timelines(
+    input: &CheckInput<'_>,
+    facts: &Facts,
+    context: &Context,
+    of_job: impl Fn(&Job) -> Asked<Timeline>,
+) -> Fact<Vec<Timeline>> {
+    let tasks: Vec<_> = input.selected_jobs().map(|job| || of_job(job)).collect();
+    facts.resolve_all(context, &tasks).await
+}

@@ -1,0 +1,184 @@
+//! A track's past from lists of commits, which is all the history that GitHub's two APIs give.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+
+use super::backend::{Backend, Past, Wanted, base, too_many};
+use super::track::{Change, Committed, Gap, Revision, Track};
+use super::tree::Blob;
+use crate::git::{Commit, Mode};
+use crate::manifest::Output;
+use crate::model::{Fact, Unknown};
+use crate::schedule::Time;
+
+pub const FILE_LIMIT: usize = 50;
+/// How many versions of a file are read in search of one that differs beyond ignored lines.
+const COMPARED: usize = 30;
+
+pub trait Api: Backend {
+    /// How many commits are searched for one by the `author`.
+    const SEARCHED: usize;
+    /// How many of a folder's commits are opened before its files are dated one by one.
+    const OPENED: usize;
+
+    /// The last `count` commits that touched `path`, newest first.
+    async fn commits(&self, from: &str, path: &str, count: usize) -> Fact<Vec<Commit>>;
+
+    /// The files below `folder` that `commit` added or changed. `None` where GitHub cannot say.
+    async fn written(
+        &self,
+        folder: &str,
+        commit: &Commit,
+        earlier: Option<&Commit>,
+    ) -> Fact<Option<Vec<String>>>;
+}
+
+/// How many commits to list. The last of a full list only shows what the one before it changed.
+pub fn list_length<A: Api>(output: &Output, changes: usize) -> usize {
+    match (&Committed::of(output).author, output.content.ignore_lines.is_empty()) {
+        (_, false) => COMPARED,
+        (Some(_), true) => A::SEARCHED,
+        (None, true) => changes.max(1).saturating_add(A::OPENED).min(A::SEARCHED),
+    }
+}
+
+pub async fn history(api: &impl Api, from: &str, wanted: &[Wanted<'_>]) -> Vec<Fact<Past>> {
+    join_all(wanted.iter().map(|wanted| of_track(api, from, wanted))).await
+}
+
+async fn of_track(api: &impl Api, from: &str, wanted: &Wanted<'_>) -> Fact<Past> {
+    let track = wanted.track;
+    let outside = || Unknown::because("it lies outside the repository");
+    let folder = base(api.prefix(), &track.output).ok_or_else(outside)?;
+    let mut paths: Vec<&str> = track.paths().map(String::as_str).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    match paths.len() {
+        0 if track.output.is_glob() => {
+            return Err(Unknown::because("GitHub cannot say whether a glob ever matched"));
+        }
+        0 => paths.push(&folder),
+        1 => {}
+        count if track.files.iter().all(|file| file.links.is_empty()) => {
+            let past = of_folder(api, from, &folder, wanted).await?;
+            if past.gap.is_none() || count > FILE_LIMIT {
+                return Ok(past);
+            }
+        }
+        count if count > FILE_LIMIT => return Err(too_many(FILE_LIMIT)),
+        _ => {}
+    }
+    of_files(api, from, &paths, wanted).await
+}
+
+/// A folder's commit may only have deleted a member, or changed a neighbour, so each is opened.
+async fn of_folder<A: Api>(api: &A, from: &str, folder: &str, wanted: &Wanted<'_>) -> Fact<Past> {
+    let track = wanted.track;
+    let (listed, members) =
+        (list(api, from, folder, track).await?, track.paths().collect::<HashSet<_>>());
+    let mut past = Past::default();
+    let accepted =
+        listed.pairs().filter(|(commit, _)| Committed::of(&track.output).accepts(commit));
+    for (opened, (commit, earlier)) in accepted.enumerate() {
+        let may_open = opened + 1 < A::OPENED.saturating_add(track.until.changes);
+        let written = if may_open { api.written(folder, commit, earlier).await? } else { None };
+        let Some(written) = written else {
+            past.gap =
+                Some(Gap { why: too_many(FILE_LIMIT), latest: Some(commit.time), resume: None });
+            return Ok(past);
+        };
+        let own = written.iter().filter(|path| members.contains(path));
+        let changes: Vec<Change> =
+            own.map(|path| change(path, Mode::File, commit, earlier)).collect();
+        if !changes.is_empty() {
+            past.push(revision(commit, changes), wanted);
+        }
+        if past.is_enough(&wanted.until) {
+            return Ok(past);
+        }
+    }
+    past.gap = listed.end().map(gap);
+    Ok(past)
+}
+
+async fn of_files(api: &impl Api, from: &str, paths: &[&str], wanted: &Wanted<'_>) -> Fact<Past> {
+    let track = wanted.track;
+    let lists = join_all(paths.iter().map(|path| list(api, from, path, track))).await;
+    let lists: Vec<Listed> = lists.into_iter().collect::<Fact<_>>()?;
+    // Before the point at which one list stops, the others alone would not tell the whole story.
+    let end = lists.iter().filter_map(Listed::end).max();
+    let mut by_commit = BTreeMap::new();
+    for (path, listed) in paths.iter().zip(&lists) {
+        let is_link = track.files.iter().any(|file| file.links.iter().any(|link| link == path));
+        let mode = if is_link { Mode::Link } else { Mode::File };
+        for (place, (commit, earlier)) in listed.pairs().enumerate() {
+            // One file's list is in the order of history, which a wrong clock does not upset.
+            let order = if paths.len() == 1 {
+                (Reverse(None), place)
+            } else {
+                (Reverse(Some(commit.time)), 0)
+            };
+            if paths.len() == 1 || Some(commit.time) >= end {
+                let (_, changes) =
+                    by_commit.entry((order, &commit.id)).or_insert((commit, Vec::new()));
+                changes.push(change(path, mode, commit, earlier));
+            }
+        }
+    }
+    let mut past = Past::default();
+    for (commit, changes) in by_commit.into_values() {
+        past.push(revision(commit, changes), wanted);
+        if past.is_enough(&wanted.until) {
+            return Ok(past);
+        }
+    }
+    past.gap = end.map(gap);
+    Ok(past)
+}
+
+struct Listed {
+    commits: Vec<Commit>,
+    is_whole: bool,
+}
+
+async fn list<A: Api>(api: &A, from: &str, path: &str, track: &Track) -> Fact<Listed> {
+    let count = list_length::<A>(&track.output, track.until.changes);
+    let commits = api.commits(from, path, count).await?;
+    Ok(Listed { is_whole: commits.len() < count, commits })
+}
+
+impl Listed {
+    /// Each commit with the one before it.
+    fn pairs(&self) -> impl Iterator<Item = (&Commit, Option<&Commit>)> {
+        let earlier = self.commits.iter().skip(1).map(Some).chain(self.is_whole.then_some(None));
+        self.commits.iter().zip(earlier)
+    }
+
+    /// The time at which the list stops, unless it goes back to the start.
+    fn end(&self) -> Option<Time> {
+        self.commits.last().filter(|_| !self.is_whole).map(|commit| commit.time)
+    }
+}
+
+fn gap(latest: Time) -> Gap {
+    let why = Unknown::because("none of the commits that GitHub lists counts as a change");
+    Gap { why: why.fix("run `freshdog check` in a full clone"), latest: Some(latest), resume: None }
+}
+
+fn change(path: &str, mode: Mode, commit: &Commit, earlier: Option<&Commit>) -> Change {
+    let at = |commit: &Commit| Blob {
+        path: path.to_owned(),
+        revision: Arc::from(commit.id.as_str()),
+        mode,
+        id: None,
+        size: None,
+    };
+    Change { path: path.to_owned(), before: earlier.map(at), after: Some(at(commit)) }
+}
+
+fn revision(commit: &Commit, changes: Vec<Change>) -> Revision {
+    Revision { commit: Arc::new(commit.clone()), changes: vec![changes], counted: Vec::new() }
+}

@@ -1,0 +1,62 @@
+//! Questions about a committed output beyond how it stands in this checkout.
+
+use std::sync::Arc;
+
+use super::committed::{self, Committed, History};
+use super::context::Context;
+use super::observation::Observation;
+use super::sources::Observe;
+use super::store::{Question, only};
+use crate::manifest::Output;
+use crate::model::Fact;
+use crate::schedule::Time;
+
+/// The versions of an output, back to the last change before `since`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Versions {
+    pub output: Observe,
+    pub since: Option<Time>,
+}
+
+impl Question for Versions {
+    type Answer = History;
+
+    async fn read(&self, context: &Context) -> Fact<History> {
+        only(Versions::read_all(std::slice::from_ref(self), context).await)
+    }
+
+    fn group(&self) -> Option<String> {
+        Some(Committed::of(&self.output.0).branch.clone().unwrap_or_default())
+    }
+
+    async fn read_all(questions: &[Versions], context: &Context) -> Vec<Fact<History>> {
+        let wanted = questions.iter().map(|question| (question.output.0.clone(), question.since));
+        let read = committed::versions(wanted.collect(), context).await;
+        read.unwrap_or_else(|why| vec![Err(why); questions.len()])
+    }
+}
+
+/// What does GitHub's default branch hold of a path? `None` if the checkout is at its tip.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct OnDefaultBranch(pub Observe);
+
+impl Question for OnDefaultBranch {
+    type Answer = Option<Observation>;
+
+    async fn read(&self, context: &Context) -> Fact<Option<Observation>> {
+        only(OnDefaultBranch::read_all(std::slice::from_ref(self), context).await)
+    }
+
+    fn group(&self) -> Option<String> {
+        Some(String::new())
+    }
+
+    async fn read_all(questions: &[Self], context: &Context) -> Vec<Fact<Option<Observation>>> {
+        let outputs: Vec<Arc<Output>> =
+            questions.iter().map(|question| question.0.0.clone()).collect();
+        match committed::on_default_branch(&outputs, context).await {
+            Ok(Some(observed)) => observed.into_iter().map(|seen| seen.map(Some)).collect(),
+            other => vec![other.map(|_| None); questions.len()],
+        }
+    }
+}
