@@ -9,7 +9,7 @@ inputs:
     description: "`check`, `audit`, `prove` or `fleet`."
     default: check
   token:
-    description: Reads the repository and writes issues. It is not handed to `prove`.
+    description: Reads the repository and writes issues. It is not passed to `prove`.
     default: ${{ github.token }}
   settings-token:
     description: An optional token that is used only to read secret names and Actions settings.
@@ -21,22 +21,22 @@ inputs:
     description: The folder to check.
     default: .
   job:
-    description: The jobs to check, one a line, or the job to prove.
+    description: The jobs to check, one on each line, or the job to prove.
   only:
-    description: Some of `outputs,workflows,runs,secrets,permissions`.
+    description: The parts to check, one or more of `outputs,workflows,runs,secrets,permissions`.
   strict:
-    description: Fail on warnings too, as before a release.
+    description: Fail on warnings too, for example before a release.
     default: "false"
   issues:
     description: "`auto` (on for the default branch), `on`, `off` or `dry-run`."
     default: auto
   test-alarm:
-    description: Open a test issue, to see that an alarm reaches a person.
+    description: Open a test issue, to confirm that alarms reach a person.
     default: "false"
   logbook:
-    description: A file that gains one JSON line a run.
+    description: A file to which each run appends one JSON line.
   heartbeat-url:
-    description: A URL that is pinged with the exit code appended. Pass it from a secret.
+    description: A monitor's URL, which is requested with the exit code appended. Pass it from a secret.
   deadline:
     description: The time limit for the whole run, such as `10min`.
   run:
@@ -45,21 +45,21 @@ inputs:
     description: Let `prove` accept an output that was rewritten with the same bytes.
     default: "false"
   args:
-    description: Further arguments, one a line.
+    description: More arguments, one on each line.
   fail:
     description: "`false` reports a stale, broken or unverifiable job without failing the step."
     default: "true"
   binary:
     description: A freshdog binary to use, as a path or a name on `PATH`.
   sha256:
-    description: The SHA-256 that the release archive must have, in place of the release's own list.
+    description: The SHA-256 that the release archive must have. It is used instead of the release's `SHA256SUMS`.
 
 outputs:
   verdict:
     description: "`ok`, `failing`, `unverifiable` or `not-reviewable`."
     value: ${{ steps.run.outputs.verdict }}
   exit-code:
-    description: freshdog's exit code, whatever `fail` is.
+    description: freshdog's exit code, even when `fail` is `false`.
     value: ${{ steps.run.outputs.exit-code }}
   stale:
     description: The number of stale checks.
@@ -77,13 +77,13 @@ outputs:
     description: The path of the JSON report. It is empty when there is none.
     value: ${{ steps.run.outputs.report }}
   issue-urls:
-    description: The URLs of the issues that hold this run's alarms, separated by spaces.
+    description: The URLs of the issues for this run's alarms, separated by spaces.
     value: ${{ steps.run.outputs.issue-urls }}
 
 runs:
   using: composite
   steps:
-    # A step of its own, so that no token input is in the environment of a build.
+    # This is a separate step, so that a build from source cannot see the token inputs.
     - name: Get freshdog
       id: get
       shell: bash
@@ -102,7 +102,7 @@ runs:
         INPUT_BINARY_PROBLEM: ${{ steps.get.outputs.problem }}
         INPUT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         INPUT_COMMAND: ${{ inputs.command }}
-        # The command under `prove` is a child of this step, and must inherit no token from it.
+        # The command that `prove` runs inherits this step's environment, so it must hold no token.
         INPUT_TOKEN: ${{ inputs.command != 'prove' && inputs.token || '' }}
         INPUT_SETTINGS_TOKEN: ${{ inputs.command != 'prove' && inputs.settings-token || '' }}
         INPUT_PRESENT: ${{ inputs.present }}

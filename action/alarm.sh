@@ -5,10 +5,11 @@
 source "$GITHUB_ACTION_PATH/action/issues.sh"
 
 readonly TITLE="freshdog: the watchdog needs attention"
-# Tells a body written here from one that the binary wrote about another trouble.
+# Marks an issue body that this script wrote. The binary uses the same issue for other problems.
 readonly NO_REPORT="<!-- freshdog action: no report -->"
 
-# Ends the step with an exit code and a reason, which must hold none of the caller's text.
+# Ends the step with an exit code and a reason. The reason is not escaped, so it must not contain
+# text from the Action's inputs.
 give_up() {
   local code=$1 reason=$2 url="" delivery=""
   echo "::error title=freshdog did not run::$reason"
@@ -27,7 +28,7 @@ give_up() {
   exit "$code"
 }
 
-# A mistyped `issues` counts as `auto`, so that the mistake is heard of.
+# A mistyped `issues` counts as `auto`, so that the mistake can still be reported in an issue.
 wants_issue() {
   case "$INPUT_COMMAND:$INPUT_ISSUES:$GITHUB_EVENT_NAME" in
     audit:* | prove:* | *:off:* | *:dry-run:*) return 1 ;;
@@ -51,11 +52,11 @@ manifest_path() {
   fi
 }
 
-# The binary writes the same line, so it takes the issue over and closes it.
+# The hidden first line of the issue. `check` writes the same line, so it can later find and close it.
 marker() {
   local byte previous=0 encoded=""
   for byte in $(manifest_path | od -An -v -tu1); do
-    # Letters, digits, `._/` and a `-` that follows no other stand for themselves.
+    # Percent-encode everything except letters, digits, `._/`, and a `-` that does not follow another `-`.
     if ((byte >= 46 && byte <= 57 || byte >= 65 && byte <= 90 || byte >= 97 && byte <= 122 ||
       byte == 95 || byte == 45 && previous != 45)); then
       encoded+=$(printf %b "\\0$(printf %o "$byte")")
@@ -67,7 +68,8 @@ marker() {
   echo "<!-- freshdog v1 manifest=$encoded shared -->"
 }
 
-# Prints the issue's URL. A write that failed may still have happened, so each try looks first.
+# Prints the issue's URL. A write that reports an error may still have succeeded, so each attempt
+# looks for the issue first.
 raise_issue() {
   local first_line news body attempt issue
   if ! command -v curl >/dev/null || ! command -v jq >/dev/null; then
@@ -84,7 +86,7 @@ raise_issue() {
     if [ -z "$issue" ]; then
       issue=$(write POST issues title "$TITLE" body "$body") || continue
     elif [[ $(field body "$issue") != *"$NO_REPORT"* ]]; then
-      # An edit notifies nobody, and this is news.
+      # Editing the issue notifies nobody, so add a comment too.
       write POST "issues/$(field number "$issue")/comments" body "$news" >/dev/null || continue
       write PATCH "issues/$(field number "$issue")" body "$body" >/dev/null || true
     fi

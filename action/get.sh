@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Finds a binary: the given one, else a release with the right checksum, else a build.
+# Finds a binary. Tries the `binary` input, then a release with the right checksum, then a build.
 # Sets the output `binary` or `problem`. It does not fail, because the next step raises the alarm.
 set -euo pipefail
 
@@ -37,7 +37,7 @@ download() {
     --output "$2" "$1"
 }
 
-# Reads standard input, since both programs decorate a file name that holds a backslash.
+# Reads standard input, because both programs put a `\` before the hash if the file name has one.
 sha256() {
   if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
 }
@@ -67,7 +67,7 @@ use_release() {
 }
 
 use_build() {
-  # A second use in the same job finds the build done.
+  # The folder is fixed, so that a second use of the Action in the same job reuses the build.
   local folder="$RUNNER_TEMP/freshdog-build"
   command -v cargo >/dev/null ||
     finish problem "No release could be used, and there is no \`cargo\` to build freshdog with."

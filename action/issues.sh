@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The little of GitHub's issue API that the alarm needs, through curl and jq.
+# The few calls to GitHub's issue API that the alarm needs, made with curl and jq.
 # jq gets all text on standard input, because Git Bash rewrites arguments that look like paths.
 
 readonly PAGE_SIZE=100
@@ -34,7 +34,7 @@ find_open_issue() {
   local page issues found count
   for ((page = 1; page <= MAX_PAGES; page++)); do
     issues=$(request GET "issues?state=open&direction=asc&per_page=$PAGE_SIZE&page=$page") || return
-    # Anyone can open an issue with the marker in it, so the author must be one of us.
+    # Anyone can open an issue with the marker in it, so trust only these kinds of author.
     found=$(printf '"%s" %s' "$1" "$issues" | jq -cs '
       .[0] as $marker | first(.[1][]
         | select(.pull_request == null)

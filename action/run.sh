@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Turns the inputs into one run of freshdog. A run that leaves no report raises the alarm itself.
+# Turns the inputs into one run of freshdog. If there is no report, this script raises the alarm.
 set -euo pipefail
 
 # shellcheck source=action/alarm.sh
@@ -60,7 +60,7 @@ gather_arguments() {
   fi
 }
 
-# An empty input leaves the caller's own variable alone.
+# An empty input does not overwrite a variable that the calling workflow has set.
 pass_on() {
   if [ -n "$2" ]; then export "$1=$2"; fi
 }
@@ -74,7 +74,7 @@ start_freshdog() (
   cd -- "$INPUT_WORKING_DIRECTORY" && exec "$binary" "${arguments[@]}"
 )
 
-# Under `prove` the code may be the command's. Elsewhere, one above 3 is a crash.
+# An exit code above 3 means a crash, except that `prove` passes on the code of its command.
 has_reported() {
   grep -q '^verdict[=<]' "$GITHUB_OUTPUT" && { [ "$1" -le 3 ] || [ "$INPUT_COMMAND" = prove ]; }
 }
@@ -94,5 +94,5 @@ fi
 
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 if [ -s "$report" ]; then echo "report=$report" >>"$GITHUB_OUTPUT"; fi
-# `fail: false` excuses a verdict, but not a manifest or an argument that could not be read.
+# Even with `fail: false`, the step fails on exit code 2: an invalid manifest or argument.
 if [ "$fails" = true ] || [ "$code" -eq 2 ]; then exit "$code"; fi
