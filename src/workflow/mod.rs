@@ -126,3 +126,9 @@ impl Workflow {
         self.summary.scheduled_at.is_some()
     }
 }
+
+impl WorkflowSet {
+    pub fn new(workflows: Vec<Workflow>, paths: BTreeMap<String, PathState>) -> WorkflowSet {
+        WorkflowSet { workflows, paths }
+    }
+}
