@@ -38,7 +38,7 @@ pub fn read_checkout(dir: &Path) -> Result<WorkflowSet, String> {
 pub fn set_of(root: &Path, workflows: Vec<Workflow>) -> WorkflowSet {
     let committed = workflows.iter().flat_map(|workflow| &workflow.summary.committed_paths);
     let paths = git::path_states(root, committed.map(String::as_str).collect());
-    WorkflowSet { workflows, paths: paths.unwrap_or_default() }
+    WorkflowSet::new(workflows, paths.unwrap_or_default())
 }
 
 pub fn git_root(dir: &Path) -> Option<PathBuf> {

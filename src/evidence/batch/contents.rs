@@ -132,7 +132,7 @@ impl Contents {
             });
             if unread.is_empty() {
                 workflows.sort_by(|one, other| one.path.cmp(&other.path));
-                return Ok(WorkflowSet { workflows, paths: BTreeMap::new() });
+                return Ok(WorkflowSet::new(workflows, BTreeMap::new()));
             }
             let found = join_all(wanted.iter().map(|path| batch.file("HEAD", path))).await;
             for (path, blob) in wanted.into_iter().zip(found) {
