@@ -15,7 +15,7 @@ impl Files for Itself<'_> {
 /// Reads the bytes as a workflow file, and runs every rule on it.
 pub fn workflow(bytes: &[u8]) {
     let read = Workflow::read(".github/workflows/fuzz.yml", bytes, &Itself(bytes));
-    let set = WorkflowSet { workflows: vec![read.clone()], ..WorkflowSet::default() };
+    let set = WorkflowSet::new(vec![read.clone()], Default::default());
     audit::run(&read, &set, Some("owner/name"));
 }
 

@@ -7,15 +7,21 @@ use github_actions_expressions::literal::Literal;
 use github_actions_expressions::op::BinOp;
 use github_actions_expressions::{Expr as Parsed, SpannedExpr};
 
-use crate::workflow::value::Kind;
-
 /// GitHub's own limit.
 const MAX_LENGTH: usize = 21_000;
 const MAX_DEPTH: usize = 60;
 
+#[derive(Debug, Clone, Copy)]
+pub enum LiteralType {
+    Text,
+    Null,
+    Bool,
+    Number,
+}
+
 #[derive(Debug)]
 pub enum Expr {
-    Literal(Kind, String),
+    Literal(LiteralType, String),
     /// `root` is in lower case; `offset` is its position in the scalar.
     Context {
         root: String,
@@ -156,11 +162,17 @@ fn lower(parsed: &SpannedExpr, base: usize, depth: usize) -> Expr {
     }
     let inner = |parsed: &SpannedExpr| lower(parsed, base, depth + 1);
     match &parsed.inner {
-        Parsed::Literal(Literal::Null) => Expr::Literal(Kind::Null, String::new()),
-        Parsed::Literal(Literal::Boolean(value)) => Expr::Literal(Kind::Bool, value.to_string()),
-        Parsed::Literal(Literal::Number(value)) => Expr::Literal(Kind::Number, value.to_string()),
-        Parsed::Literal(Literal::String(value)) => Expr::Literal(Kind::Text, value.to_string()),
-        Parsed::Identifier(name) => Expr::Literal(Kind::Text, name.as_str().to_owned()),
+        Parsed::Literal(Literal::Null) => Expr::Literal(LiteralType::Null, String::new()),
+        Parsed::Literal(Literal::Boolean(value)) => {
+            Expr::Literal(LiteralType::Bool, value.to_string())
+        }
+        Parsed::Literal(Literal::Number(value)) => {
+            Expr::Literal(LiteralType::Number, value.to_string())
+        }
+        Parsed::Literal(Literal::String(value)) => {
+            Expr::Literal(LiteralType::Text, value.to_string())
+        }
+        Parsed::Identifier(name) => Expr::Literal(LiteralType::Text, name.as_str().to_owned()),
         Parsed::Star => Expr::Unknown,
         Parsed::Index(index) => inner(index),
         Parsed::UnExpr { expr, .. } => Expr::Not(Box::new(inner(expr))),

@@ -3,22 +3,27 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::error::{Invalid, LoadError};
+use super::file::{Action, Defaults, File, Job, Step};
 use super::yaml::{self, Node, Scalar};
-use super::{Action, Defaults, File, Job, Step};
 use crate::text::Place;
-use crate::workflow::{Files, Invalid};
 
 /// GitHub's own limit, for workflows and for actions.
 const MAX_NESTING: usize = 10;
 const MAX_FILES: usize = 100;
 
-pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, Invalid> {
+/// The other files of a workflow's repository, for local reusable workflows and actions.
+pub trait Files {
+    fn read(&self, path_from_root: &str) -> Option<Vec<u8>>;
+}
+
+pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, LoadError> {
     let root = yaml::parse(path, bytes)?;
     if !matches!(root, Node::Map(_) | Node::Absent)
         && root.scalar().is_none_or(|text| !text.value.is_empty())
     {
         let message = "it holds no keys such as `on` and `jobs`".to_owned();
-        return Err(Invalid { at: Place::of_offset(path, "", 0), message });
+        return Err(LoadError::Malformed(Invalid { at: Place::of_offset(path, "", 0), message }));
     }
     // Only a scheduled workflow is worth further reads, which may be requests.
     let depth = if root.get("on").entry("schedule").is_some() { 0 } else { MAX_NESTING };
@@ -100,7 +105,7 @@ impl Loader<'_> {
                 action: uses.as_ref().and_then(|uses| self.action(&uses.value)),
                 uses,
                 script: Default::default(),
-                need: Default::default(),
+                known_action: Default::default(),
                 hints: Default::default(),
             });
         }

@@ -1,125 +1,16 @@
-//! A workflow as it is written. Keys that are not known here are passed over.
+//! Stage 1: a workflow as it is written, with its expressions and its shell scripts.
 
+mod error;
 pub mod expression;
+mod file;
 mod load;
+mod memo;
+pub mod shell;
 mod text;
 pub mod yaml;
 
-use std::sync::{Arc, OnceLock};
-
-pub use load::load;
-pub use text::{Spot, Text};
-use yaml::{Node, Scalar};
-
-use super::needs::Need;
-use super::role::Hints;
-use super::shell::Script;
-
-pub type Pairs = Vec<(Scalar, Scalar)>;
-
-#[derive(Debug, Default)]
-pub struct File {
-    pub name: Option<Scalar>,
-    pub on: Node,
-    pub env: Pairs,
-    /// The `permissions` key and its value.
-    pub permissions: Option<(Scalar, Node)>,
-    pub defaults: Defaults,
-    pub jobs: Vec<Job>,
-}
-
-impl File {
-    /// The event's key and its settings, in any of the three forms of `on`.
-    pub fn trigger(&self, event: &str) -> Option<(Scalar, &Node)> {
-        if let Some((key, settings)) = self.on.entry(event) {
-            return Some((key.clone(), settings));
-        }
-        let listed = self.on.scalars().into_iter().find(|name| name.value == event);
-        listed.map(|name| (name, &Node::Absent))
-    }
-}
-
-#[derive(Debug, Default, Clone)]
-pub struct Defaults {
-    pub shell: Option<Scalar>,
-    pub directory: Option<Scalar>,
-}
-
-#[derive(Debug)]
-pub struct Job {
-    pub id: Scalar,
-    pub name: Option<Scalar>,
-    pub condition: Option<Scalar>,
-    pub needs: Vec<Scalar>,
-    pub runs_on: Node,
-    pub environment: Option<Scalar>,
-    pub permissions: Option<(Scalar, Node)>,
-    pub env: Pairs,
-    pub defaults: Defaults,
-    pub outputs: Pairs,
-    pub matrix: Node,
-    pub continue_on_error: Option<Scalar>,
-    /// Passwords of the job's container and services.
-    pub registry_logins: Vec<Scalar>,
-    pub steps: Vec<Step>,
-    pub uses: Option<Scalar>,
-    pub with: Pairs,
-    pub secrets: Node,
-    /// The local workflow that `uses` names.
-    pub callee: Option<Arc<File>>,
-}
-
-#[derive(Debug)]
-pub struct Step {
-    /// The step's first key.
-    pub start: Scalar,
-    pub id: Option<Scalar>,
-    pub name: Option<Scalar>,
-    pub condition: Option<Scalar>,
-    pub env: Pairs,
-    pub continue_on_error: Option<Scalar>,
-    pub run: Option<Scalar>,
-    pub defaults: Defaults,
-    pub uses: Option<Scalar>,
-    pub with: Pairs,
-    /// The local action that `uses` names.
-    pub action: Option<Arc<Action>>,
-    script: OnceLock<Option<Script>>,
-    /// Kept by `needs::of_step`, which is asked in every scenario.
-    pub(super) need: OnceLock<Option<&'static Need>>,
-    /// Likewise by `role`.
-    pub(super) hints: OnceLock<Hints>,
-}
-
-impl Step {
-    /// `run` read as a shell script, or `None` where that fails. Parsed once, when first asked for.
-    pub fn script(&self) -> Option<&Script> {
-        self.script.get_or_init(|| Script::parse(self.run.as_deref()?)).as_ref()
-    }
-
-    /// The action in lower case, without its version.
-    pub fn action_name(&self) -> Option<String> {
-        let uses = self.uses.as_ref()?.value.trim();
-        Some(uses.split('@').next().unwrap_or(uses).to_lowercase())
-    }
-
-    /// An offset in the script, or else the line that says what the step does.
-    pub fn spot(&self, offset: usize) -> Spot<'_> {
-        self.run.as_ref().or(self.uses.as_ref()).unwrap_or(&self.start).spot(offset)
-    }
-
-    /// Every scalar that may hold an expression.
-    pub fn texts(&self) -> impl Iterator<Item = &Scalar> {
-        let values = self.env.iter().chain(&self.with).map(|(_, value)| value);
-        values.chain(&self.run).chain(&self.condition)
-    }
-}
-
-#[derive(Debug)]
-pub struct Action {
-    pub name: Option<Scalar>,
-    pub inputs: Node,
-    pub outputs: Node,
-    /// `None` unless the action is composite.
-    pub steps: Option<Vec<Step>>,
-}
+pub use error::{Invalid, LoadError};
+pub use file::{Action, File, Job, Pairs, Step};
+pub use load::{Files, load};
+pub use memo::Memo;
+pub use text::{Spot, Text, pattern};

@@ -93,3 +93,12 @@ impl PartialEq for Spot<'_> {
         std::ptr::eq(self.text, other.text) && self.offset == other.offset
     }
 }
+
+/// The text with `*` for each expression.
+pub fn pattern(text: &Text) -> String {
+    let mut pattern = text.value.clone();
+    for (range, _) in text.template().holes.iter().rev() {
+        pattern.replace_range(range.clone(), "*");
+    }
+    pattern.trim().to_owned()
+}

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle};
 
+use super::error::{Invalid, LoadError};
 use super::text::{Source, Text};
 use crate::text::{Place, decode};
-use crate::workflow::Invalid;
 
 pub const MAX_BYTES: usize = 1024 * 1024;
 const MAX_DEPTH: usize = 64;
@@ -84,28 +84,33 @@ struct Open {
 }
 
 /// The first document of the file.
-pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
+pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, LoadError> {
     if bytes.len() > MAX_BYTES {
         let message = "the file is larger than the limit of 1 MiB".to_owned();
-        return Err(Invalid { at: Place::of_offset(path, "", 0), message });
+        return Err(LoadError::OverLimit(Invalid { at: Place::of_offset(path, "", 0), message }));
     }
     let source = Arc::new(Source::new(path.to_owned(), decode(bytes)));
-    let refuse = |offset: usize, message: String| Invalid {
-        at: Place::of_offset(path, &source.text, offset),
-        message,
+    let place = |offset: usize| Place::of_offset(path, &source.text, offset);
+    let too_deep = |at: Place| {
+        let message = format!("it nests deeper than the limit of {MAX_DEPTH} levels");
+        LoadError::OverLimit(Invalid { at, message })
     };
-    let too_deep = || format!("it nests deeper than the limit of {MAX_DEPTH} levels");
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, Built> = HashMap::new();
     let mut weight = 0;
     for event in Parser::new_from_str(&source.text) {
         let (event, span) = event.map_err(|error| {
             let (line, column) = (error.marker().line().max(1), error.marker().col() + 1);
-            let message = match error.info() {
-                info if info.contains("recursion limit") || info.contains("nesting") => too_deep(),
-                info => format!("it is not valid YAML: {info}"),
-            };
-            Invalid { at: Place { file: path.to_owned(), line, column }, message }
+            let at = Place { file: path.to_owned(), line, column };
+            match error.info() {
+                info if info.contains("recursion limit") || info.contains("nesting") => {
+                    too_deep(at)
+                }
+                info => {
+                    let message = format!("it is not valid YAML: {info}");
+                    LoadError::Malformed(Invalid { at, message })
+                }
+            }
         })?;
         let span = span.byte_range().unwrap_or_default();
         let start = span.start;
@@ -121,7 +126,10 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
                 (anchor_id, Built { node, weight: own, height: 0 })
             }
             Event::Alias { anchor_id, .. } => {
-                let inside_itself = || refuse(start, "an alias stands inside its anchor".into());
+                let inside_itself = || {
+                    let message = "an alias stands inside its anchor".to_owned();
+                    LoadError::Malformed(Invalid { at: place(start), message })
+                };
                 let built = anchors.get(&anchor_id).ok_or_else(inside_itself)?;
                 weight += built.weight;
                 (0, built.clone())
@@ -129,7 +137,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
             Event::MappingStart { anchor_id: anchor, .. }
             | Event::SequenceStart { anchor_id: anchor, .. } => {
                 if open.len() >= MAX_DEPTH {
-                    return Err(refuse(start, too_deep()));
+                    return Err(too_deep(place(start)));
                 }
                 open.push(Open {
                     is_map,
@@ -154,10 +162,11 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
             _ => continue,
         };
         if weight > MAX_WEIGHT {
-            return Err(refuse(start, "its aliases expand past the limit of 16 MiB".into()));
+            let message = "its aliases expand past the limit of 16 MiB".to_owned();
+            return Err(LoadError::OverLimit(Invalid { at: place(start), message }));
         }
         if open.len() + built.height > MAX_DEPTH {
-            return Err(refuse(start, too_deep()));
+            return Err(too_deep(place(start)));
         }
         if anchor != 0 {
             anchors.insert(anchor, built.clone());
@@ -169,7 +178,7 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, Invalid> {
     Ok(Node::Absent)
 }
 
-fn map(children: Vec<Node>) -> Result<Node, Invalid> {
+fn map(children: Vec<Node>) -> Result<Node, LoadError> {
     let (pairs, _) = children.as_chunks::<2>();
     let mut seen = HashSet::new();
     let mut entries = Vec::with_capacity(pairs.len());
@@ -182,7 +191,7 @@ fn map(children: Vec<Node>) -> Result<Node, Invalid> {
             entries.push((key.clone(), node.clone()));
         } else {
             let message = format!("the key `{}` is given twice", key.value);
-            return Err(Invalid { at: key.place(), message });
+            return Err(LoadError::Malformed(Invalid { at: key.place(), message }));
         }
     }
     entries.extend(merged.into_iter().filter(|(key, _)| seen.insert(&key.value)).cloned());

@@ -2,7 +2,7 @@
 
 mod command;
 mod limits;
-mod needs;
 mod properties;
+mod required_secrets;
 mod rig;
 mod rules;

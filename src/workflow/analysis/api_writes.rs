@@ -1,0 +1,259 @@
+//! What each step does to GitHub, and with which token.
+
+use super::checkouts::{self, Branch, Checkout, Checkouts};
+use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::known_actions::{self, KnownAction, TokenSource, WriteKind};
+use crate::workflow::interpret::paths;
+use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
+use crate::workflow::interpret::shell::Call;
+use crate::workflow::interpret::value::{Origin, Truth, Value, Values};
+use crate::workflow::syntax::Spot;
+
+/// Far more than any real workflow has.
+const MAX_WRITES: usize = 300;
+
+/// A push, a pull request, a release or the like, by a command or an action.
+pub struct ApiWrite<'t, 'a> {
+    pub job: &'t JobRun<'a>,
+    pub step: &'t StepRun<'a>,
+    pub call: Option<&'t Call>,
+    /// For messages only.
+    pub what: String,
+    pub kind: WriteKind,
+    pub scopes: Vec<&'static str>,
+    pub uses_default_token: Truth,
+    /// It is aimed at this repository, as far as the file shows.
+    pub is_own: bool,
+    /// The branch that it pushes to. `None` when it pushes no branch.
+    pub branch: Option<Branch>,
+}
+
+impl<'a> ApiWrite<'_, 'a> {
+    /// The action that does it, as the file spells it and without its version.
+    pub fn action(&self) -> Option<&'a str> {
+        let uses = self.step.step.uses.as_ref().filter(|_| self.call.is_none())?;
+        uses.value.split('@').next()
+    }
+
+    pub fn spot(&self) -> Spot<'a> {
+        self.step.step.spot(self.call.map_or(0, |call| call.offset))
+    }
+}
+
+pub fn find<'t, 'a>(trace: &'t Trace<'a>) -> Vec<ApiWrite<'t, 'a>> {
+    let mut writes: Vec<ApiWrite> = Vec::new();
+    for job in &trace.jobs {
+        let mut logged_in = false;
+        checkouts::walk(job, |step, call, checkouts| {
+            logged_in = logs_in(step, call).unwrap_or(logged_in);
+            if writes.len() >= MAX_WRITES {
+                return;
+            }
+            let found = match call {
+                Some(call) => of_call(job, step, call, checkouts, logged_in),
+                None => of_action(job, step, checkouts, logged_in),
+            };
+            let is_new = |write: &ApiWrite| {
+                !writes
+                    .iter()
+                    .any(|seen| seen.spot() == write.spot() && seen.job.key == write.job.key)
+            };
+            writes.extend(found.filter(is_new));
+        });
+    }
+    writes
+}
+
+/// For a login to `ghcr.io`, whether it is with the default token.
+fn logs_in(step: &StepRun, call: Option<&Call>) -> Option<bool> {
+    let is_ghcr = |value: &Value| value.text.contains("ghcr.io");
+    match call {
+        Some(call) if call.word(1) == "login" && call.words.iter().any(is_ghcr) => {
+            Some(step.received.has(&Origin::DefaultToken) && !step.received.has_secret())
+        }
+        None if step.input("registry").is_some_and(is_ghcr) => {
+            step.input("password").map(checkouts::is_default_token)
+        }
+        _ => None,
+    }
+}
+
+fn token_in(env: &Values) -> Option<&Value> {
+    ["GH_TOKEN", "GITHUB_TOKEN"]
+        .iter()
+        .find_map(|name| env.get(*name).filter(|v| !v.text.is_empty()))
+}
+
+fn api_write<'t, 'a>(
+    job: &'t JobRun<'a>,
+    step: &'t StepRun<'a>,
+    call: Option<&'t Call>,
+    known: &KnownAction,
+) -> ApiWrite<'t, 'a> {
+    ApiWrite {
+        job,
+        step,
+        call,
+        what: call.filter(|call| call.word(1) == "api").map_or(known.name, |_| "gh api").to_owned(),
+        kind: known.kind,
+        scopes: known.scopes.to_vec(),
+        uses_default_token: Truth::No,
+        is_own: true,
+        branch: None,
+    }
+}
+
+fn of_call<'t, 'a>(
+    job: &'t JobRun<'a>,
+    step: &'t StepRun<'a>,
+    call: &'t Call,
+    checkouts: &Checkouts,
+    logged_in: bool,
+) -> Option<ApiWrite<'t, 'a>> {
+    if let Some(git) = GitCommand::of(call).filter(|git| git.verb == "push") {
+        let known = KnownAction {
+            name: "git push",
+            kind: WriteKind::Commit,
+            token: TokenSource::Checkout,
+            scopes: &["contents"],
+        };
+        let (is_own, has_default_token, branch) = push(&git, checkouts.at(&git.directory))?;
+        let uses_default_token = (has_default_token && !git.has_secret_setting).into();
+        return Some(ApiWrite {
+            is_own,
+            branch,
+            uses_default_token,
+            ..api_write(job, step, Some(call), &known)
+        });
+    }
+    let known = known_actions::of_call(call)?;
+    let checkout = checkouts.at(&call.directory);
+    let is_default = match known.token {
+        TokenSource::Checkout => checkout.is_some_and(|checkout| checkout.has_default_token),
+        TokenSource::Registry => {
+            logged_in && call.words.iter().any(|word| word.text.starts_with("ghcr.io"))
+        }
+        _ => token_in(&call.env).is_some_and(checkouts::is_default_token),
+    };
+    // The default token works nowhere else, so a repository that it is used on is this one.
+    let named = call.option(&["--repo", "-R"]).or_else(|| call.env.get("GH_REPO").cloned());
+    let is_own = is_default
+        || named
+            .map_or(checkout.is_none_or(|c| c.is_own), |name| checkouts::is_own_repository(&name));
+    let branch = (known.kind == WriteKind::PagesBranch).then(|| Branch::Named("gh-pages".into()));
+    Some(ApiWrite {
+        is_own,
+        branch,
+        uses_default_token: is_default.into(),
+        ..api_write(job, step, Some(call), known)
+    })
+}
+
+/// Whether it goes to this repository, whether with the default token, and to which branch.
+fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, bool, Option<Branch>)> {
+    if git.has(&["--dry-run"]) {
+        return None;
+    }
+    let operands = git.operands();
+    let (is_own, has_default_token) = match operands.first() {
+        Some(remote) if &*remote.text != "origin" => {
+            let is_default = checkouts::is_default_token(remote);
+            (is_default || checkouts::is_own_repository(remote), is_default)
+        }
+        _ => {
+            checkout.map_or((false, false), |own| (own.is_own, own.is_own && own.has_default_token))
+        }
+    };
+    let current = checkout.map_or(Branch::Unknown, |checkout| checkout.branch.clone());
+    let branch = match operands.get(1) {
+        _ if git.has(&["--delete", "-d"]) => None,
+        None if git.has(&["--tags"]) => None,
+        None => Some(current),
+        Some(refspec) => match refspec.text.trim_start_matches('+').rsplit_once(':') {
+            _ if refspec.text.contains("refs/tags/") || refspec.text.starts_with(':') => None,
+            Some((_, target)) => {
+                Some(checkouts::branch(&Value::text(target).with(&refspec.origins)))
+            }
+            None if &*refspec.text == "HEAD" => Some(current),
+            None => Some(checkouts::branch(refspec)),
+        },
+    };
+    Some((is_own, has_default_token, branch))
+}
+
+fn of_action<'t, 'a>(
+    job: &'t JobRun<'a>,
+    step: &'t StepRun<'a>,
+    checkouts: &Checkouts,
+    logged_in: bool,
+) -> Option<ApiWrite<'t, 'a>> {
+    let known = known_actions::of_step(step.step)?;
+    let first = |names: &[&str]| names.iter().find_map(|name| step.input(name));
+    let is = |names: &[&str], value: &str| first(names).is_some_and(|given| &*given.text == value);
+    let is_idle = is(&["push", "upload"], "false")
+        || is(&["upload"], "never")
+        || is(&["dry-run", "dry_run", "skip_push"], "true");
+    if is_idle || (known.token == TokenSource::Registry && first(&["push"]).is_none()) {
+        return None;
+    }
+    let (folder, elsewhere) = match known.token {
+        TokenSource::Checkout => (first(&["repository", "cwd"]), None),
+        _ => (
+            first(&["directory", "path"]).filter(|_| known.kind != WriteKind::Artifact),
+            first(&[
+                "repository",
+                "external_repository",
+                "repository-name",
+                "repo",
+                "push-to-fork",
+            ]),
+        ),
+    };
+    let checkout = checkouts.at(&paths::resolve("", folder.map_or("", |folder| &folder.text)));
+    let is_default = match known.token {
+        TokenSource::Input(names) => first(names)
+            .or(token_in(&step.env).filter(|_| known.kind == WriteKind::Release))
+            .is_none_or(checkouts::is_default_token),
+        TokenSource::Given(names) => {
+            first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
+        }
+        TokenSource::Checkout => checkout.is_some_and(|checkout| checkout.has_default_token),
+        TokenSource::Registry => {
+            logged_in
+                && first(&["tags"]).is_none_or(|tags| {
+                    tags.text.contains("ghcr.io") || tags.pattern().starts_with('*')
+                })
+        }
+    };
+    let uses_clone = matches!(known.kind, WriteKind::Commit | WriteKind::PullRequest);
+    let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);
+    let named =
+        first(&["branch", "publish_branch", "target_branch", "new_branch"]).map(checkouts::branch);
+    let mut write = ApiWrite {
+        what: step.step.uses.as_ref()?.value.split('@').next()?.to_owned(),
+        is_own: elsewhere.map_or(in_own_clone, checkouts::is_own_repository),
+        branch: match known.kind {
+            WriteKind::Commit => {
+                named.or(Some(checkout.map_or(Branch::Default, |c| c.branch.clone())))
+            }
+            WriteKind::PagesBranch => named.or(Some(Branch::Named("gh-pages".into()))),
+            _ => None,
+        },
+        ..api_write(job, step, None, known)
+    };
+    write.uses_default_token = match is_default {
+        true if !write.is_own
+            || first(&["push", "upload"]).is_some_and(|flag| flag.known().is_none()) =>
+        {
+            Truth::Maybe
+        }
+        is_default => is_default.into(),
+    };
+    // The branch of a pull request goes up with a token of its own, or over SSH.
+    let pushes_otherwise =
+        first(&["branch-token"]).is_some() || checkout.is_some_and(|c| c.uses_ssh);
+    if known.kind == WriteKind::PullRequest && pushes_otherwise {
+        write.scopes.retain(|scope| *scope != "contents");
+    }
+    Some(write)
+}

@@ -1,0 +1,198 @@
+//! Where a run puts its results.
+
+use super::api_writes::ApiWrite;
+use super::checkouts::{self, Branch, Checkouts};
+use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::known_actions::WriteKind;
+use crate::workflow::classify::names::{self, StepRef};
+use crate::workflow::interpret::paths;
+use crate::workflow::interpret::run::JobRun;
+use crate::workflow::interpret::value::{Truth, Value};
+
+/// Where a step puts its result.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Delivery {
+    /// `paths` are pathspecs from the repository's root; none means everything that changed.
+    /// In all of these, `*` stands for a part that only the run knows.
+    Commit {
+        paths: Vec<String>,
+        branch: Branch,
+        messages: Vec<String>,
+    },
+    PullRequest {
+        head: Option<String>,
+        paths: Vec<String>,
+    },
+    Release {
+        tag: Option<String>,
+    },
+    Artifact {
+        name: String,
+    },
+    Issue {
+        label: Option<String>,
+    },
+    /// A site is deployed.
+    Deployment {
+        step: StepRef,
+    },
+}
+
+/// What a job has staged and committed. No paths means everything.
+#[derive(Default, Clone)]
+struct Staged {
+    paths: Vec<String>,
+    everything: bool,
+    messages: Vec<String>,
+}
+
+impl Staged {
+    fn add(&mut self, checkouts: &Checkouts, directory: &str, path: &str) {
+        let root = checkouts.at(directory).map_or("", |checkout| &checkout.folder);
+        let full = Value::text(&paths::resolve(directory, path)).pattern();
+        match paths::inside(root, &full) {
+            _ if path.starts_with(':') => {}
+            Some("" | "*") | None => self.everything = true,
+            Some(path) if !self.paths.iter().any(|seen| seen == path) => {
+                self.paths.push(path.to_owned())
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn add_list(&mut self, checkouts: &Checkouts, directory: &str, list: Option<&Value>) {
+        let list = list.map_or(".", |list| &list.text);
+        let items = list.split(|c: char| c.is_whitespace() || c == ',');
+        let items = items.map(|item| item.trim_matches(['"', '\'', '[', ']']));
+        let mut paths = items.filter(|item| !item.is_empty() && !item.starts_with('-')).peekable();
+        self.everything |= paths.peek().is_none();
+        paths.for_each(|path| self.add(checkouts, directory, path));
+    }
+
+    fn follow(&mut self, git: &GitCommand, checkouts: &Checkouts) {
+        if !matches!(git.verb, "add" | "commit") {
+            return;
+        }
+        let operands = git.operands();
+        operands.iter().for_each(|path| self.add(checkouts, &git.directory, &path.text));
+        self.everything |= git.stages_tracked() || (git.verb == "add" && operands.is_empty());
+        self.add_message(git.option(&["-m", "-am", "--message"]));
+    }
+
+    fn add_message(&mut self, message: Option<&Value>) {
+        let subject = message.and_then(|text| text.pattern().lines().next().map(str::to_owned));
+        self.messages.extend(subject.filter(|subject| !self.messages.contains(subject)));
+    }
+
+    fn paths(&self) -> Vec<String> {
+        if self.everything { Vec::new() } else { self.paths.clone() }
+    }
+}
+
+pub fn find(jobs: &[JobRun], writes: &[ApiWrite]) -> Vec<Delivery> {
+    let mut found = Vec::new();
+    for job in jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
+        let own = writes.iter().filter(|write| write.job.key == job.key && write.is_own);
+        let own: Vec<&ApiWrite> = own.filter(|write| !write.step.gate.on_failure).collect();
+        let opens_pull_request = own.iter().any(|write| write.kind == WriteKind::PullRequest);
+        let (mut staged, mut head) = (Staged::default(), None);
+        checkouts::walk(job, |step, call, checkouts| {
+            if let Some(git) = call.and_then(GitCommand::of) {
+                staged.follow(&git, checkouts);
+            }
+            let here = step.step.spot(call.map_or(0, |call| call.offset));
+            let Some(write) = own.iter().find(|write| write.spot() == here) else { return };
+            let delivery = match &write.branch {
+                Some(branch)
+                    if opens_pull_request
+                        && *branch != Branch::Default
+                        && write.kind == WriteKind::Commit =>
+                {
+                    head = if let Branch::Named(name) = branch { Some(name.clone()) } else { None };
+                    None
+                }
+                _ => delivery(write, &mut staged, head.clone(), checkouts),
+            };
+            found.extend(delivery.filter(|delivery| !found.contains(delivery)));
+        });
+    }
+    // A branch that one job pushes for another to propose is no result of its own.
+    let heads: Vec<Delivery> = found.clone();
+    found.retain(|delivery| match delivery {
+        Delivery::Commit { branch: Branch::Named(name), .. } => !heads.iter().any(
+            |other| matches!(other, Delivery::PullRequest { head: Some(head), .. } if head == name),
+        ),
+        _ => true,
+    });
+    found
+}
+
+fn delivery(
+    write: &ApiWrite,
+    staged: &mut Staged,
+    head: Option<String>,
+    checkouts: &Checkouts,
+) -> Option<Delivery> {
+    let input = |names: &[&str]| names.iter().find_map(|name| write.step.input(name));
+    let named = |options: &[&str], inputs: &[&str]| {
+        let value = write.call.map_or_else(|| input(inputs).cloned(), |call| call.option(options));
+        value.map(|value| value.pattern()).filter(|pattern| pattern != "*")
+    };
+    let folder = input(&["repository", "cwd", "path"]).map_or("", |folder| &folder.text);
+    let folder = &paths::resolve("", folder);
+    Some(match write.kind {
+        WriteKind::Commit => {
+            if write.action().is_some_and(|action| !action.ends_with("github-push-action")) {
+                staged.add_list(checkouts, folder, input(&["file_pattern", "add", "files"]));
+                staged.add_message(input(&["commit_message", "message"]));
+            }
+            let messages = staged.messages.clone();
+            Delivery::Commit { paths: staged.paths(), branch: write.branch.clone()?, messages }
+        }
+        WriteKind::PagesBranch => {
+            let folder = named(&[], &["destination_dir", "target-folder"]);
+            let messages = named(&[], &["commit_message", "commit-message"]).into_iter().collect();
+            Delivery::Commit {
+                paths: folder.into_iter().collect(),
+                branch: write.branch.clone()?,
+                messages,
+            }
+        }
+        WriteKind::PullRequest => {
+            if write.call.is_none() && staged.messages.is_empty() {
+                staged.add_list(checkouts, folder, input(&["add-paths"]));
+            }
+            let usual = match write.action().unwrap_or_default().to_lowercase().as_str() {
+                _ if input(&["branch"]).is_some() => None,
+                "peter-evans/create-pull-request" => Some("create-pull-request/patch".to_owned()),
+                "determinatesystems/update-flake-lock" => {
+                    Some("update_flake_lock_action".to_owned())
+                }
+                _ => head,
+            };
+            let head = named(&["--head", "-H"], &["branch", "source_branch"]).or(usual);
+            let suffix = if input(&["branch-suffix"]).is_some() { "-*" } else { "" };
+            Delivery::PullRequest { head: head.map(|head| head + suffix), paths: staged.paths() }
+        }
+        WriteKind::Release => {
+            let operand = write.call.and_then(|call| call.words.get(3)).map(Value::pattern);
+            let operand = operand.filter(|tag| !tag.starts_with('-') && tag != "*");
+            Delivery::Release {
+                tag: operand.or(named(&[], &["tag_name", "tag", "automatic_release_tag"])),
+            }
+        }
+        WriteKind::Artifact => {
+            Delivery::Artifact { name: input(&["name"]).map_or("artifact".into(), Value::pattern) }
+        }
+        WriteKind::Issue => {
+            let labels = named(&["--label", "-l"], &["labels"]);
+            let first = labels
+                .and_then(|all| all.split([',', '\n']).next().map(|one| one.trim().to_owned()));
+            Delivery::Issue { label: first }
+        }
+        WriteKind::Deploy => Delivery::Deployment { step: names::step_ref(write.job, write.step) },
+        WriteKind::Package | WriteKind::Dispatch | WriteKind::Comment | WriteKind::Other => {
+            return None;
+        }
+    })
+}

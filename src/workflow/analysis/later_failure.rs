@@ -1,0 +1,39 @@
+//! Whether what is left of a run may fail for want of the work that was skipped.
+
+use crate::workflow::classify::files_written;
+use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::work::{self, WorkItem};
+use crate::workflow::interpret::shell::{Call, Handling};
+use crate::workflow::interpret::value::{Truth, Value};
+
+/// Programs that do not mind a file that is not there.
+const TOLERANT: &[&str] = &["echo", "printf", "rm", "mkdir", "touch", "tee", "git"];
+
+pub fn may_fail(before: &[WorkItem], after: &[WorkItem]) -> bool {
+    let files = |items: &[WorkItem]| -> Vec<Value> {
+        items.iter().filter_map(|item| files_written::target(item.call?)).collect()
+    };
+    let (lost, _) = work::compare(before, after);
+    let (mut gone, still_written) = (files(&lost), files(after));
+    // A file in the workspace may have come with the checkout.
+    gone.retain(|file| {
+        file.known().is_some_and(|path| path.starts_with("/tmp/"))
+            && still_written.iter().all(|other| other.text != file.text)
+    });
+    after.iter().any(|item| {
+        let Some(call) = unavoidable(item) else { return false };
+        let reads = |file: &Value| call.words.iter().any(|word| word.text.contains(&*file.text));
+        let is_reader = !TOLERANT.contains(&call.program()) && gone.iter().any(reads);
+        // A program that is told of the skip decides for itself what becomes of the run.
+        let is_told = item.role == Role::Work && call.has(&["skipped"]);
+        is_reader || is_told
+    })
+}
+
+/// The item's command, if every run comes to it and turns red when it fails.
+fn unavoidable<'t>(item: &WorkItem<'t, '_>) -> Option<&'t Call> {
+    let step = item.step?;
+    let can_fail = step.continues_on_error.is_none() && !item.job.continues_on_error;
+    let is_reached = can_fail && step.gate.truth == Truth::Yes;
+    item.call.filter(|call| is_reached && call.certain && call.handling == Handling::Stops)
+}

@@ -1,0 +1,146 @@
+//! Fills the summary from a healthy scheduled run.
+
+use super::types::{Effect, Grant, Operation, ReachedJob, Summary};
+use crate::model::Level;
+use crate::workflow::analysis::api_writes::{self, ApiWrite};
+use crate::workflow::analysis::{committed_paths, crons, deliveries};
+use crate::workflow::classify::known_actions::WriteKind;
+use crate::workflow::classify::names::{self, ShownName};
+use crate::workflow::classify::step_role::{self, Role};
+use crate::workflow::classify::watchdog;
+use crate::workflow::classify::work::{self, WorkItem};
+use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
+use crate::workflow::interpret::shell::Handling;
+use crate::workflow::interpret::value::{Origin, Truth};
+use crate::workflow::syntax::File;
+
+/// Everything but the credentials.
+pub fn build(file: &File, trace: &Trace) -> Summary {
+    let writes = api_writes::find(trace);
+    let deliveries = deliveries::find(&trace.jobs, &writes);
+    let main = work::main(&work::items(trace));
+    let is_watchdog = |step: &StepRun| watchdog::runs(step, &["check", "fleet"]);
+    let watching: Vec<_> = trace.steps().filter(|(_, step)| is_watchdog(step)).collect();
+    // Building freshdog, and keeping its logbook or its report, belong to watching.
+    let is_other_work = |item: &WorkItem| {
+        let builds = item.call.is_some_and(|call| call.program() == "cargo");
+        let is_freshdog = item
+            .step
+            .is_some_and(|step| watchdog::runs(step, &["check", "fleet", "audit", "replay"]));
+        item.produces() && !builds && !is_freshdog && !item.step.is_some_and(is_upload)
+    };
+    let reached = trace.jobs.iter().filter(|job| job.gate.truth != Truth::No);
+    let uses_token =
+        |write: &&ApiWrite| write.uses_default_token != Truth::No && !write.scopes.is_empty();
+    Summary {
+        crons: crons::entries(file).iter().filter_map(|entry| crons::parse(entry).ok()).collect(),
+        scheduled_at: file.trigger("schedule").map(|(key, _)| key.place()),
+        credentials: Vec::new(),
+        operations: writes.iter().filter(uses_token).map(operation).collect(),
+        jobs: reached.map(|job| reached_job(job, &main)).collect(),
+        committed_paths: committed_paths::find(trace, &deliveries),
+        deliveries,
+        is_watchdog: !watching.is_empty() && !main.iter().any(is_other_work),
+        watchdog_steps: watching.iter().map(|(job, step)| names::step_ref(job, step)).collect(),
+        not_followed: trace.not_followed.clone(),
+        cut_short: trace.cut_short,
+    }
+}
+
+fn is_upload(step: &StepRun) -> bool {
+    step.step.action_name().is_some_and(|name| name.contains("upload-"))
+}
+
+fn reached_job(job: &JobRun, main: &[WorkItem]) -> ReachedJob {
+    let own: Vec<&WorkItem> = main.iter().filter(|item| item.job.key == job.key).collect();
+    let mut expected_steps: Vec<ShownName> = Vec::new();
+    let all_names: Vec<ShownName> = job.job.steps.iter().map(names::of_step).collect();
+    let mut steps: Vec<&StepRun> = own.iter().filter_map(|item| item.step).collect();
+    steps.dedup_by_key(|step| std::ptr::from_ref(step.outer));
+    for step in steps {
+        let name = names::of_step(step.outer);
+        // A name that two steps share, or that is all wildcard, would not pick this one out.
+        let sharing = all_names.iter().filter(|other| **other == name).count();
+        let is_distinct = sharing == 1 && !name.0.trim_start_matches("Run ").starts_with('*');
+        if step.gate.healthy() == Truth::Yes && is_distinct && !expected_steps.contains(&name) {
+            expected_steps.push(name);
+        }
+    }
+    // A job that only works out whether the others should run is a preflight.
+    let publishes = own.iter().any(|item| item.role == Role::Publish);
+    let id = &job.job.id.value;
+    let gates = |other: &WorkItem| {
+        let condition = other.job.job.condition.as_ref();
+        condition.is_some_and(|text| text.value.contains(&format!("needs.{id}.outputs")))
+    };
+    let is_preflight = !publishes && main.iter().any(gates);
+    let does_work = !own.is_empty();
+    ReachedJob {
+        name: ShownName(job.shown.clone()),
+        grant: grant(job),
+        expected: does_work && !is_preflight && job.gate.healthy() == Truth::Yes,
+        does_work,
+        expected_steps,
+    }
+}
+
+fn grant(job: &JobRun) -> Grant {
+    let Some((key, block)) = job.permissions else { return Grant::RepositoryDefault };
+    let level = |text: &str| match text.trim().to_lowercase().as_str() {
+        "write" | "write-all" => Level::Write,
+        "read" | "read-all" => Level::Read,
+        _ => Level::None,
+    };
+    let scopes = block.pairs().into_iter();
+    Grant::Block {
+        scopes: scopes
+            .map(|(scope, value)| (scope.value.to_lowercase(), level(&value.value)))
+            .collect(),
+        others: block.scalar().map_or(Level::None, |all| level(&all.value)),
+        at: key.place(),
+    }
+}
+
+fn operation(write: &ApiWrite) -> Operation {
+    let (job, step) = (write.job, write.step);
+    let is_switched = [&job.gate, &step.gate]
+        .iter()
+        .any(|gate| gate.truth == Truth::Maybe && gate.origins.has(&Origin::Switch));
+    let is_side = step_role::of_step(step) <= Role::Side
+        || write.kind == WriteKind::Comment
+        || step_role::is_side_job(job);
+    // Tidying up with its failure ignored is not what the run is for.
+    let is_tidying = write.kind == WriteKind::Other
+        && (step.continues_on_error.is_some()
+            || write.call.is_some_and(|call| call.handling != Handling::Stops));
+    // Most actions succeed without a request when they have nothing to deliver.
+    let always_asks = match write.call {
+        Some(call) => call.certain && call.handling == Handling::Stops,
+        None if write.action() == Some("actions/github-script") => false,
+        None => matches!(
+            write.kind,
+            WriteKind::Release
+                | WriteKind::Deploy
+                | WriteKind::Dispatch
+                | WriteKind::Package
+                | WriteKind::Other
+        ),
+    };
+    let is_whole_step = std::ptr::eq(step.step, step.outer) || step.gate.truth == Truth::Yes;
+    Operation {
+        what: write.what.clone(),
+        effect: match (&write.branch, write.kind) {
+            (Some(branch), _) => Effect::Push(branch.clone()),
+            (None, WriteKind::PullRequest) => Effect::OpenPullRequest,
+            _ => Effect::Other,
+        },
+        needs: write.scopes.iter().map(|scope| (scope.to_string(), Level::Write)).collect(),
+        grant: grant(job),
+        at: write.spot().place(),
+        step: names::step_ref(job, step),
+        required: write.uses_default_token == Truth::Yes && !is_side && !is_switched && !is_tidying,
+        can_swallow: step.continues_on_error.is_some()
+            || write.call.is_some_and(|call| call.handling != Handling::Stops),
+        proven_by_success: always_asks && is_whole_step && step.continues_on_error.is_none(),
+    }
+}

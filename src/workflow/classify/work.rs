@@ -1,0 +1,178 @@
+//! The items of work that a run may do, in a form that can be compared between scenarios.
+
+use std::collections::HashSet;
+
+use super::files_written;
+use super::git::GitCommand;
+use super::known_actions::{self, WriteKind};
+use super::names::{self, WorkName};
+use super::step_role::{self, Role};
+use super::vocabulary::{SUPPORTING, listed};
+use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
+use crate::workflow::interpret::shell::Call;
+use crate::workflow::interpret::value::Truth;
+use crate::workflow::syntax::Spot;
+
+/// A command, an action, or a call of a remote workflow.
+#[derive(Debug, Clone, Copy)]
+pub struct WorkItem<'t, 'a> {
+    pub job: &'t JobRun<'a>,
+    pub step: Option<&'t StepRun<'a>>,
+    pub call: Option<&'t Call>,
+    pub role: Role,
+    /// Its position in the run.
+    pub order: usize,
+}
+
+impl<'t, 'a> WorkItem<'t, 'a> {
+    /// A command that has become a dry run is no longer the same item.
+    fn key(&self) -> (&'t str, usize, bool) {
+        let owner = self.step.map_or(&self.job.key, |step| &step.key);
+        (owner, self.call.map_or(0, |call| call.offset), self.is_dry_run())
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.call.is_some_and(|call| call.has(&["--dry-run", "--dryrun", "--dry", "--dry_run"]))
+    }
+
+    /// Staging and committing only pass on what something else has made.
+    pub fn produces(&self) -> bool {
+        self.role == Role::Work && self.call.is_none_or(|call| GitCommand::of(call).is_none())
+    }
+
+    /// It makes the result, and is more than a few lines of glue.
+    pub fn is_major(&self) -> bool {
+        let is_glue = match self.call {
+            Some(call) => call.program() == "gh" || call.is_inline_code(),
+            None => self
+                .step
+                .and_then(|run| run.step.action_name())
+                .is_some_and(|name| name == "actions/github-script"),
+        };
+        self.produces() && !is_glue && !self.only_looks()
+    }
+
+    /// It looks something up, gets ready or sums up.
+    pub fn only_looks(&self) -> bool {
+        let words = names::words(&self.label());
+        let asks = |call: &Call| call.captured && matches!(call.program(), "curl" | "gh");
+        self.call.is_some_and(asks)
+            || listed(SUPPORTING, &self.verb())
+            || matches!(words.as_slice(), [verb, next, ..] if verb == "check" && listed("for if whether", next))
+            || matches!(words.as_slice(), [verb, rest @ ..] if verb == "dump" && rest.iter().any(|word| word == "logs"))
+            || words.iter().any(|word| word == "summary" || word == "fmt")
+    }
+
+    pub fn kind(&self) -> Option<WriteKind> {
+        let known = match self.call {
+            Some(call) => known_actions::of_call(call),
+            None => known_actions::of_step(self.step?.step),
+        };
+        known.map(|known| known.kind)
+    }
+
+    /// Its step's name, then its command or action.
+    pub fn label(&self) -> String {
+        let name = self.step.and_then(|run| run.outer.name.as_ref()).map_or("", |name| &name.value);
+        let what = self.call.map(Call::short).or_else(|| self.step?.step.action_name());
+        format!("{name} {}", what.unwrap_or_else(|| self.job.shown.clone()))
+    }
+
+    /// The first word of its label.
+    pub fn verb(&self) -> String {
+        names::words(&self.label()).into_iter().next().unwrap_or_default()
+    }
+
+    pub fn spot(&self) -> Spot<'a> {
+        match self.step {
+            Some(run) => run.step.spot(self.call.map_or(0, |call| call.offset)),
+            None => self.job.job.id.spot(0),
+        }
+    }
+
+    pub fn name(&self) -> WorkName {
+        match (self.step, self.call) {
+            (Some(run), Some(call)) if run.outer.name.is_none() => WorkName::Command(call.short()),
+            (Some(run), _) => WorkName::Step(names::of_step(run.outer).0),
+            (None, _) => WorkName::Job(self.job.key.clone()),
+        }
+    }
+}
+
+/// Everything that a healthy run may do, in order.
+pub fn items<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
+    let mut all = Vec::new();
+    for job in trace.jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
+        let ceiling = step_role::of_job(job);
+        if job.job.uses.is_some() {
+            all.push(WorkItem { job, step: None, call: None, role: ceiling, order: 0 });
+        }
+        for step in job.steps.iter().filter(|step| step.gate.healthy() != Truth::No) {
+            let item = WorkItem {
+                job,
+                step: Some(step),
+                call: None,
+                role: step_role::of_step(step).min(ceiling),
+                order: 0,
+            };
+            let of_call = |call| WorkItem {
+                call: Some(call),
+                role: step_role::of_call(call).min(item.role),
+                ..item
+            };
+            match &step.calls {
+                Some(calls) => all.extend(calls.iter().map(of_call)),
+                None => all.push(item),
+            }
+        }
+    }
+    all.into_iter().enumerate().map(|(order, item)| WorkItem { order, ..item }).collect()
+}
+
+/// Each script that only prints, as one item: all that a workflow with no other work has.
+pub fn printing<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
+    let bare = trace.steps().filter(|(_, step)| step.calls.as_ref().is_some_and(Vec::is_empty));
+    bare.map(|(job, step)| WorkItem {
+        job,
+        step: Some(step),
+        call: None,
+        role: step_role::of_step(step),
+        order: 0,
+    })
+    .collect()
+}
+
+/// The items that the workflow is there for. Where it does nothing else, that may be a notice,
+/// a step that is named like a setup, or a plain command that writes a file.
+pub fn main<'t, 'a>(all: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
+    let tiers: [&dyn Fn(&WorkItem) -> bool; 4] = [
+        &|item| item.role >= Role::Work,
+        &|item| item.role == Role::Side && item.kind() != Some(WriteKind::Artifact),
+        &|item| item.call.is_some_and(|call| step_role::of_call(call) >= Role::Work),
+        &|item| item.role == Role::Plumbing && item.call.is_some_and(|call| call.writes.is_some()),
+    ];
+    let mut found =
+        tiers.iter().map(|tier| all.iter().copied().filter(|item| tier(item)).collect());
+    let mut main = found.find(|items: &Vec<WorkItem>| !items.is_empty()).unwrap_or_default();
+    // Where only the commit is left, what it commits comes from such a plain command.
+    if main.iter().all(|item| item.role >= Role::Work && !item.produces()) {
+        let writes = |item: &&WorkItem| {
+            item.role == Role::Plumbing
+                && item
+                    .call
+                    .is_some_and(|call| call.writes.is_some() && files_written::by(call).is_some())
+        };
+        main.extend(all.iter().filter(writes).map(|item| WorkItem { role: Role::Work, ..*item }));
+        main.sort_by_key(|item| item.order);
+    }
+    main
+}
+
+/// Splits `items` into those that `other` lacks and those that it has too.
+pub fn compare<'t, 'a>(
+    items: &[WorkItem<'t, 'a>],
+    other: &[WorkItem],
+) -> (Vec<WorkItem<'t, 'a>>, Vec<WorkItem<'t, 'a>>) {
+    let keys: HashSet<_> = other.iter().map(WorkItem::key).collect();
+    items.iter().partition(|item| !keys.contains(&item.key()))
+}

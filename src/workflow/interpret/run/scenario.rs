@@ -1,0 +1,24 @@
+//! The conditions under which a run is followed.
+
+use crate::workflow::interpret::value::Name;
+
+/// By default: a healthy scheduled run, with every secret and variable set.
+#[derive(Debug, Clone, Default)]
+pub struct Scenario {
+    pub event: Event,
+    pub missing: Vec<Name>,
+    pub repository: Option<String>,
+    /// Inputs have the defaults of a manual run.
+    pub input_defaults: bool,
+    /// Also try the failure of each command that might be swallowed.
+    pub try_failures: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Event {
+    #[default]
+    Schedule,
+    Push,
+    /// Nothing is known of the event, and every `if:` may hold.
+    Any,
+}

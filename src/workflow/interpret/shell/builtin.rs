@@ -1,0 +1,266 @@
+//! Simple commands: the ones that steer a script are followed, and the others are noted.
+
+use std::mem::replace;
+
+use super::call::{Call, Handling};
+use super::state::{Shell, Sink, Surroundings, join};
+use crate::workflow::interpret::paths;
+use crate::workflow::interpret::value::{Origin, Truth, Value, same};
+use crate::workflow::syntax::shell::{Command, Statement};
+
+const MAX_CALL_DEPTH: usize = 24;
+/// Programs that only run the rest of their line.
+const WRAPPERS: &[&str] =
+    &["sudo", "env", "time", "timeout", "nohup", "nice", "exec", "xvfb-run", "stdbuf", "retry"];
+/// Programs that print nothing when they read nothing.
+const FILTERS: &[&str] = &["tr", "xargs", "sed", "cut", "base64", "head", "tail", "awk"];
+/// Programs that never write a step's outputs by themselves.
+const INERT: &[&str] =
+    &["git", "gh", "curl", "jq", "grep", "date", "mkdir", "rm", "cp", "mv", "ls"];
+
+impl<'a> Shell<'a> {
+    pub(super) fn command(&mut self, command: &'a Command) {
+        let mut words = self.fields(&command.words);
+        let Some(before) = &self.state else { return };
+        let (status, variables) = (before.status, before.variables.clone());
+        self.assign_all(&command.prefix);
+        self.offset = command.offset;
+        self.unwrap(&mut words);
+        match words.first().and_then(|name| self.functions.get(&*name.text)) {
+            Some(body) => self.call_function(body, words),
+            None => self.simple(words, status),
+        }
+        if !command.prefix.is_empty() {
+            self.change(|state| state.variables = variables);
+        }
+    }
+
+    fn unwrap(&mut self, words: &mut Vec<Value>) {
+        let is_wrapper = |word: &Value| WRAPPERS.contains(&&*word.text);
+        let is_own = words.first().is_some_and(|name| self.functions.contains_key(&*name.text));
+        if is_own || !words.first().is_some_and(is_wrapper) {
+            return;
+        }
+        let is_setting = |word: &&Value| {
+            is_wrapper(word)
+                || word.text.contains('=')
+                || word.text.starts_with(|c: char| c == '-' || !c.is_ascii() || c.is_ascii_digit())
+        };
+        let count = words.iter().take_while(is_setting).count();
+        if count < words.len() {
+            for word in words.drain(..count) {
+                if let Some((name, value)) = word.text.split_once('=') {
+                    self.set(name, Value::text(value).with(&word.origins));
+                }
+            }
+        }
+    }
+
+    fn call_function(&mut self, body: &'a Statement, words: Vec<Value>) {
+        // Recursion is followed a few levels and then taken for an unknown program.
+        if self.around.arguments.is_some() && self.around.depth > MAX_CALL_DEPTH {
+            return self.program(words);
+        }
+        let outer = self.departed.returned.take();
+        let arguments = Some(words.into_iter().skip(1).collect());
+        self.within(|around| around.arguments = arguments, |shell| shell.statement(body));
+        self.state = join(self.state.take(), replace(&mut self.departed.returned, outer));
+    }
+
+    /// `last` is the status of the command before.
+    fn simple(&mut self, words: Vec<Value>, last: Truth) {
+        let Some((name, arguments)) = words.split_first() else { return };
+        let code = || match arguments.first() {
+            None => last,
+            Some(code) => code.compare(&Value::text("0"), same),
+        };
+        match &*name.text {
+            "true" | ":" | "shopt" | "wait" | "trap" => {}
+            "false" => self.set_status(Truth::No),
+            "exit" => self.exit_with(code()),
+            "return" | "break" | "continue" => {
+                self.set_status(if &*name.text == "return" { code() } else { Truth::Yes });
+                let target = match &*name.text {
+                    "return" => &mut self.departed.returned,
+                    "break" => &mut self.departed.broke,
+                    _ => &mut self.departed.continued,
+                };
+                *target = join(target.take(), self.state.take());
+                self.departures += 1;
+            }
+            "eval" if self.read_indirectly(arguments).is_some() => self.set_status(Truth::Yes),
+            "test" => self.test(arguments, false, self.offset),
+            "[" => {
+                self.test(arguments.split_last().map_or(&[], |(_, all)| all), false, self.offset)
+            }
+            "set" => self.options(arguments),
+            "shift" => {
+                let count = arguments.first().and_then(|n| n.text.parse().ok()).unwrap_or(1);
+                let left = self.around.arguments.iter().flat_map(|all| all.iter().skip(count));
+                self.around.arguments = Some(left.cloned().collect());
+            }
+            "cd" | "pushd" | "popd" => {
+                let target = arguments.last().cloned().unwrap_or_else(Value::unknown);
+                self.change(|s| s.directory = paths::resolve(&s.directory, &target.text).into());
+            }
+            "read" | "mapfile" | "readarray" => {
+                for variable in arguments.iter().filter(|word| !word.text.starts_with('-')) {
+                    self.set(&variable.text, Value::unknown());
+                }
+                self.set_status(Truth::Maybe);
+            }
+            "printenv" if arguments.len() == 1 => {
+                let name = arguments.first().and_then(Value::known);
+                let value = name.and_then(|name| self.variable(name));
+                self.print(&value.unwrap_or_else(Value::unknown));
+                self.set_status(Truth::Maybe);
+            }
+            "echo" | "printf" => {
+                let is_command = |word: &Value| word.text.starts_with("::set-output");
+                if !matches!(self.around.sink, Sink::Log | Sink::File(_))
+                    || arguments.iter().any(is_command)
+                {
+                    self.print(&if &*name.text == "echo" {
+                        echo(arguments)
+                    } else {
+                        printf(arguments)
+                    });
+                }
+                if let [option, variable, ..] = arguments
+                    && &*option.text == "-v"
+                {
+                    self.set(&variable.text, Value::unknown());
+                }
+                if matches!(self.around.sink, Sink::File(_)) {
+                    self.note_call(words);
+                }
+            }
+            _ => self.program(words),
+        }
+    }
+
+    fn exit_with(&mut self, code: Truth) {
+        if code == Truth::Maybe {
+            let state = self.state.clone();
+            self.exit(Truth::No);
+            self.state = state;
+        }
+        if code != Truth::No && !self.around.in_subshell {
+            self.outcome.early_exits.push(self.offset);
+        }
+        self.exit(code);
+    }
+
+    fn options(&mut self, arguments: &[Value]) {
+        let mut on = true;
+        for word in arguments.iter().map(|word| &*word.text) {
+            let letters = word.strip_prefix(['-', '+']);
+            on = if letters.is_some() { word.starts_with('-') } else { on };
+            if word == "errexit" || letters.is_some_and(|letters| letters.contains('e')) {
+                self.change(|state| state.errexit = on);
+            } else if word == "pipefail" {
+                self.change(|state| state.pipefail = on);
+            }
+        }
+    }
+
+    fn program(&mut self, words: Vec<Value>) {
+        let Some(call) = self.note_call(words) else { return };
+        let (name, input) = (call.program(), self.around.input.clone());
+        let printed = match (name, input) {
+            ("cat", Some(input)) if call.words.len() == 1 => input,
+            ("tee", Some(input)) => {
+                for file in call.words.iter().skip(1) {
+                    self.print_to(&Sink::to(file.clone()), &input);
+                }
+                input
+            }
+            ("date", _) => date(&call),
+            (_, Some(input)) if FILTERS.contains(&name) => match input.text.trim() {
+                "" => Value::empty().with(&input.origins),
+                _ if input.origins.has_secret() => Value::something().with(&input.origins),
+                _ => Value::unknown().with(&input.origins.after_test()),
+            },
+            _ => Value::unknown(),
+        };
+        self.print(&printed);
+        let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
+        // A second try of the same command is supposed to fail as the first did.
+        let supposed =
+            self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
+        let is_retry = supposed.is_some_and(|first| first.short() == call.short());
+        let is_supposed = self.start.failing == Some(call.offset);
+        self.change(|state| {
+            let fails = is_supposed || (is_retry && state.tripped);
+            state.tripped |= fails;
+            state.status = if fails { Truth::No } else { Truth::Maybe };
+            state.opaque_outputs |= !is_inert;
+            state.sourced |= matches!(name, "source" | "." | "eval");
+        });
+    }
+
+    fn note_call(&mut self, words: Vec<Value>) -> Option<Call> {
+        let state = self.state.as_ref()?;
+        let Surroundings { handling, is_retried, in_substitution, sink, .. } = &self.around;
+        let unhandled = if state.errexit { Handling::Stops } else { Handling::Unchecked };
+        let teed = words.first().filter(|name| &*name.text == "tee").and(words.last());
+        let writes = match (sink, teed.map(|file| Sink::to(file.clone()))) {
+            (Sink::File(file), _) => Some(file.clone()),
+            (_, Some(Sink::File(file))) => Some(file),
+            _ => None,
+        };
+        // Holding on to the variables makes the next assignment copy them all.
+        let is_gh = words.first().is_some_and(|name| &*name.text == "gh");
+        let env = if is_gh { &state.variables } else { &self.start.env }.clone();
+        let call = Call {
+            offset: self.offset,
+            words,
+            certain: self.certain,
+            handling: handling.unwrap_or(unhandled),
+            is_retried: *is_retried,
+            captured: *in_substitution,
+            writes,
+            piped_to: None,
+            directory: state.directory.clone(),
+            env,
+            swallowed: false,
+            role: Default::default(),
+        };
+        self.outcome.calls.push(call.clone());
+        Some(call)
+    }
+}
+
+fn echo(arguments: &[Value]) -> Value {
+    let is_option = |word: &&Value| matches!(&*word.text, "-n" | "-e" | "-ne" | "-en");
+    let words = arguments.iter().skip_while(is_option).cloned();
+    let line = words.reduce(|all, next| all.append(&Value::text(" ")).append(&next));
+    let ends_line = !arguments.iter().take_while(is_option).any(|word| word.text.contains('n'));
+    line.unwrap_or_else(Value::empty).append(&Value::text(if ends_line { "\n" } else { "" }))
+}
+
+fn printf(arguments: &[Value]) -> Value {
+    let Some((format, values)) = arguments.split_first() else { return Value::empty() };
+    let text = format.text.replace("\\n", "\n");
+    let (mut values, mut printed) = (values.iter().peekable(), Value::empty());
+    loop {
+        let mut pieces = text.split('%');
+        printed = printed.append(&Value::text(pieces.next().unwrap_or_default()));
+        for piece in pieces {
+            let value = values.next().cloned().unwrap_or_else(Value::empty);
+            printed = match piece.strip_prefix(['s', 'd', 'b']) {
+                Some(rest) => printed.append(&value).append(&Value::text(rest)),
+                None => printed.append(&Value::unknown()),
+            };
+        }
+        if values.peek().is_none() || !text.contains('%') {
+            return printed.with(&format.origins);
+        }
+    }
+}
+
+fn date(call: &Call) -> Value {
+    let format = call.words.iter().find_map(|word| word.text.strip_prefix('+'));
+    let is_hour = matches!(format, Some("%H" | "%-H" | "%k" | "%H%M" | "%H:%M"));
+    Value::something().from(if is_hour { Origin::Hour } else { Origin::Date })
+}

@@ -1,0 +1,19 @@
+//! What a script is given when it starts.
+
+use std::rc::Rc;
+
+use crate::workflow::interpret::value::{Value, Values};
+
+#[derive(Clone)]
+pub struct Start<'a> {
+    pub env: Rc<Values>,
+    /// Gives a variable that `env` lacks, if anything is known of it.
+    pub ambient: &'a dyn Fn(&str) -> Option<Value>,
+    /// The value of each `${{ }}`.
+    pub holes: &'a [Value],
+    pub errexit: bool,
+    pub pipefail: bool,
+    pub directory: Rc<str>,
+    /// Suppose that the command at this offset fails, and follow only the paths through it.
+    pub failing: Option<usize>,
+}
