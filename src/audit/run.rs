@@ -26,7 +26,7 @@ pub fn run(workflow: &Workflow, set: &WorkflowSet, repository: Option<&str>) -> 
         let cx = AuditInput { workflow, set, repository, trace, skipped };
         findings.extend(RULES.iter().flat_map(|rule| rule(&cx)));
     }
-    // A guard that GitHub rejects skips nothing: the file never runs.
+    // If GitHub rejects a guard, the file never runs, so the guard is no silent skip.
     let line_of = |check: &Check| (check.file.clone(), check.line);
     let rejected = findings.iter().filter(|finding| finding.check.rule == Rule::InvalidWorkflow);
     let rejected: Vec<_> = rejected.map(|finding| line_of(&finding.check)).collect();

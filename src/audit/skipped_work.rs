@@ -1,4 +1,4 @@
-//! The conditions that skipping out work in one run which another run does.
+//! Work that one run does and another run skips, with the `if:` that skips it.
 
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::names::WorkName;
@@ -13,12 +13,12 @@ pub struct SkippedWork<'t, 'a> {
     pub origins: &'t Origins,
     /// The job that holds the work.
     pub job: &'t JobRun<'a>,
-    /// The skipped job that it needs, where the condition is that job's.
+    /// The skipped job that it needs, if the condition belongs to that job.
     pub needed: Option<&'t JobRun<'a>>,
     pub what: WorkName,
     /// Nothing that makes a result is left in the run.
     pub is_all_work: bool,
-    /// It is the commit, and the run hands over nothing else.
+    /// The skipped work is the commit, and the run delivers nothing else.
     pub is_only_commit: bool,
 }
 
@@ -28,7 +28,7 @@ impl SkippedWork<'_, '_> {
     }
 }
 
-/// One for each `if:` that is false in `skipping` and stands before main work of `working`.
+/// One for each `if:` that is false in `skipping`, and so skips main work that `working` does.
 pub fn find<'t, 'a>(working: &Trace<'a>, skipping: &'t Trace<'a>) -> Vec<SkippedWork<'t, 'a>> {
     if working.cut_short || skipping.cut_short {
         return Vec::new();
@@ -85,7 +85,8 @@ fn commits(item: &WorkItem) -> bool {
     action.is_some_and(|name| name.contains("commit")) && item.role == Role::Publish
 }
 
-/// A call or a composite step that is skipped stands in for all that is inside it.
+/// Whether `inner` is `outer` or inside it. Skipping a call or a composite step skips all inside
+/// it.
 fn holds(outer: &str, inner: &str) -> bool {
     inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -19,7 +19,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
         let check = stale_cron(cx, skipped)
             .or_else(|| misspelt_event(skipped))
             .or_else(|| skipped_need(skipped))
-            .or_else(|| shuts_out_work(cx, skipped));
+            .or_else(|| skips_work(cx, skipped));
         let is_new = |check: &Check| checks.iter().all(|seen| seen.subject != check.subject);
         checks.extend(check.filter(is_new));
     }
@@ -82,17 +82,18 @@ fn skipped_need(skipped: &SkippedWork) -> Option<Check> {
     Some(finding(skipped, &format!(": it needs `{need}`, which is always skipped"), fix))
 }
 
-fn shuts_out_work(cx: &AuditInput, skipped: &SkippedWork) -> Option<Check> {
+fn skips_work(cx: &AuditInput, skipped: &SkippedWork) -> Option<Check> {
     if skipped.is_by_input() {
         return None;
     }
     let is_by_event = skipped.origins.has(&Origin::Event);
     let fix = match is_by_event {
         true => "add `|| github.event_name == 'schedule'` to the condition".to_owned(),
-        false => "mend the condition, or remove the schedule".to_owned(),
+        false => "fix the condition, or remove the schedule".to_owned(),
     };
     let check = finding(skipped, "", fix);
-    // Where pull requests start it too, it is a test that commits on the side.
+    // Not committing is probably intended if pull requests start the workflow too (it is a test),
+    // or if the step is named as manual.
     let is_meant = cx.workflow.file.trigger("pull_request").is_some()
         || skipped.what.as_written().to_lowercase().contains("manual");
     match skipped.is_all_work {

@@ -1,4 +1,4 @@
-//! An input of a manual run is relied on, though a scheduled run has none, not even its default.
+//! The workflow relies on an input, but a scheduled run has no inputs, not even their defaults.
 
 use crate::audit::input::AuditInput;
 use crate::audit::skipped_work::{self, SkippedWork};
@@ -68,7 +68,7 @@ fn lost_without_defaults(cx: &AuditInput) -> Vec<Check> {
     check.into_iter().collect()
 }
 
-/// An input that a manual run always has, handed to the work with nothing to fall back on.
+/// An input that is always set in a manual run, and that the work gets without a fallback.
 fn bare_value(cx: &AuditInput, name: &str, input: &Node) -> Option<Check> {
     let default = input.get("default").filled();
     let is_required = input.get("required").scalar().is_some_and(|flag| flag.value == "true");

@@ -16,7 +16,7 @@ const DATE_FORMATS: &[&str] =
 pub fn check(cx: &AuditInput) -> Vec<Check> {
     let mut checks = Vec::new();
     for job in &cx.trace.jobs {
-        // Once something has written or restored files, an mtime may mean what it says.
+        // After a step has written or restored files, an mtime may be correct.
         let mut times_are_reset = true;
         checkouts::walk(job, |step, call, checkouts| {
             let Some(call) = call else {
@@ -71,7 +71,7 @@ fn mtime_of(call: &Call, checkouts: &Checkouts) -> Option<String> {
         "date" => call.option(&["-r", "--reference"]),
         _ => None,
     }?;
-    // A name that is wholly computed could be anywhere, unless a loop over a glob gave it.
+    // A path whose folder is computed could be outside the checkout.
     let is_open = file.pattern().starts_with("*/");
     let path = paths::resolve(&call.directory, &file.pattern());
     checkouts.at(&path).filter(|_| !is_open && !file.text.starts_with('-')).map(|_| file.pattern())

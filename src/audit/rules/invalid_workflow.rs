@@ -13,7 +13,7 @@ pub fn unreadable(workflow: &Workflow) -> Option<Check> {
     let Invalid { at, message } = workflow.invalid.as_ref()?;
     let fix = match workflow.is_over_limit {
         true => "split or simplify the file",
-        false => "mend the file at that place",
+        false => "fix the file at that place",
     };
     Some(broken("syntax", at, format!("{at} cannot be read: {message}"), fix))
 }

@@ -11,11 +11,11 @@ use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{files_written, names};
 use crate::workflow::interpret::shell::{Call, Handling};
 
-/// In a command or a step's name, these mark something whose failure costs no output.
+/// In a command or a step's name, these words mark a cleanup, whose failure loses no output.
 const TIDYING: &str = "clean cleanup prune rm delete remove stop down kill logs ps cache label debug \
                        optional effort teardown outdated audit previous";
 
-/// In a job with more steps that make something, no one of them is the producer.
+/// If more steps of a job than this produce something, none counts as the main producer.
 const FEW_MAKERS: usize = 3;
 const MAX_FINDINGS: usize = 50;
 
@@ -55,8 +55,8 @@ fn is_tidying(item: &WorkItem) -> bool {
     words.iter().any(|word| TIDYING.split_whitespace().any(|known| known == word))
 }
 
-/// By their order: the items of the job's only step that makes something, or of its few such
-/// steps where it hands the result over.
+/// The `order` of each item that produces the job's result. Empty if too many steps produce
+/// something: more than one, or more than `FEW_MAKERS` in a job that delivers.
 fn producers(job: &[WorkItem]) -> HashSet<usize> {
     let mut makers: Vec<&WorkItem> = job.iter().filter(|item| item.is_major()).collect();
     if makers.is_empty() {
@@ -98,7 +98,8 @@ fn hidden_by_script(item: &WorkItem, is_producer: bool) -> Option<Check> {
     Some(warning(item, &call.short(), how, fix))
 }
 
-/// A job that may fail beside others is an experiment, unless it hands a result over.
+/// A job with `continue-on-error` counts as an experiment if other jobs work too and it delivers
+/// nothing.
 fn hidden_by_job(items: &[WorkItem], is_all_work: bool) -> Option<Check> {
     let run = items.first()?.job;
     let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;

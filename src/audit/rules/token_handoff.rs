@@ -1,4 +1,4 @@
-//! The run hands over to another workflow that will never start.
+//! The run relies on another workflow that will never start.
 
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
@@ -18,7 +18,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
     checks
 }
 
-/// A `workflow_run` that was meant for this workflow, or is its way to a deployment.
+/// A `workflow_run` trigger that probably means this workflow, but has the wrong name.
 fn wrong_name(cx: &AuditInput, wait: &BrokenWait) -> Option<Check> {
     let (own, unknown) = (cx.workflow, &wait.unknown);
     if wait.known.iter().any(|name| own.is_named(&name.value)) {

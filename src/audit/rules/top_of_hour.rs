@@ -22,7 +22,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
     found.collect()
 }
 
-/// Differs between workflows, so that the advice does not make a new rush.
+/// Differs between workflows, so that they do not all move to the same minute.
 fn off_hour_minute(path: &str) -> usize {
     const MINUTES: [usize; 12] = [7, 11, 13, 17, 19, 23, 37, 41, 43, 47, 49, 53];
     let name = path.rsplit('/').next().unwrap_or(path);

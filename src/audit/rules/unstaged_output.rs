@@ -72,7 +72,7 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
     let made: Vec<Value> =
         made.filter(|file| committed_paths::is_committed(deliveries, &file.pattern())).collect();
     let state = |file: &Value| cx.set.paths.get(&*file.text).copied();
-    // Beside an output that is tracked, a file that is not may be only a scratch file.
+    // If another output is tracked, an untracked file may be only a temporary file.
     let has_tracked = named.iter().chain(&made).any(|file| state(file) == Some(PathState::Tracked));
     let is_new = |file: &&Value| {
         file.origins.has(&Origin::Date) || (!has_tracked && state(file) == Some(PathState::Absent))

@@ -64,7 +64,7 @@ pub fn find<'t, 'a>(trace: &'t Trace<'a>) -> Vec<ApiWrite<'t, 'a>> {
     writes
 }
 
-/// For a login to `ghcr.io`, whether it is with the default token.
+/// Whether a login to `ghcr.io` uses the default token. `None` if this is no such login.
 fn logs_in(step: &StepRun, call: Option<&Call>) -> Option<bool> {
     let is_ghcr = |value: &Value| value.text.contains("ghcr.io");
     match call {
@@ -135,7 +135,7 @@ fn of_call<'t, 'a>(
         }
         _ => token_in(&call.env).is_some_and(checkouts::is_default_token),
     };
-    // The default token works nowhere else, so a repository that it is used on is this one.
+    // The default token works only on this repository, so that must be the target.
     let named = call.option(&["--repo", "-R"]).or_else(|| call.env.get("GH_REPO").cloned());
     let is_own = is_default
         || named
@@ -149,7 +149,8 @@ fn of_call<'t, 'a>(
     })
 }
 
-/// Whether it goes to this repository, whether with the default token, and to which branch.
+/// Returns whether the push goes to this repository, whether it uses the default token, and its
+/// branch.
 fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, bool, Option<Branch>)> {
     if git.has(&["--dry-run"]) {
         return None;
@@ -249,7 +250,8 @@ fn of_action<'t, 'a>(
         }
         is_default => is_default.into(),
     };
-    // The branch of a pull request goes up with a token of its own, or over SSH.
+    // If the branch is pushed with another token or over SSH, the default token needs no
+    // `contents`.
     let pushes_otherwise =
         first(&["branch-token"]).is_some() || checkout.is_some_and(|c| c.uses_ssh);
     if known.kind == WriteKind::PullRequest && pushes_otherwise {

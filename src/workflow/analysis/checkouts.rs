@@ -1,4 +1,4 @@
-//! A `git` command taken apart, and the clones that a job has at hand.
+//! The git clones that a job has, and how its steps change them.
 
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::interpret::paths;
@@ -45,7 +45,7 @@ impl Checkouts {
 
     pub fn follow_action(&mut self, run: &StepRun) {
         let Some(action) = run.step.action_name() else { return };
-        // These may leave other credentials in the clone.
+        // These actions may put another token or key in the clone.
         let is_unread = action.starts_with('.') && run.step.action.is_none();
         let sets_up_git = action.contains("-git") && run.received.has_secret();
         if is_unread || sets_up_git || action.contains("ssh") || action.contains("git-credentials")
@@ -184,7 +184,7 @@ pub fn is_own_repository(value: &Value) -> bool {
     value.origins.has(&Origin::Repository) && ends_open
 }
 
-/// `main` and `master` are taken for the default branch.
+/// Assumes that `main` and `master` are the default branch.
 pub fn branch(name: &Value) -> Branch {
     let pattern = name.pattern();
     match pattern.trim_start_matches("refs/heads/").trim_start_matches("origin/") {

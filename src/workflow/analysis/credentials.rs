@@ -1,4 +1,4 @@
-//! The secrets and variables that a scheduled run reads, and which of them it cannot do without.
+//! The secrets and variables that a scheduled run reads, and which of them it needs.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,13 +14,13 @@ use crate::workflow::syntax::File;
 
 /// More than a repository can hold.
 const MAX_CREDENTIALS: usize = 300;
-/// How many credentials have a run followed without them.
-const MAX_SUPPOSED: usize = 64;
-/// The fuel that those runs may take together.
+/// For how many credentials the run is followed again without that credential.
+const MAX_EXTRA_RUNS: usize = 64;
+/// The total fuel for those extra runs.
 const BUDGET: usize = 200_000;
-/// A program that is handed more than this many seldom needs them all.
+/// A program that gets more credentials than this seldom needs them all.
 const MANY: usize = 8;
-/// Nor does one that is handed the keys of more than this many providers.
+/// A program that gets more API keys than this seldom needs them all.
 const MANY_PROVIDERS: usize = 2;
 
 #[derive(Debug, Clone)]
@@ -32,38 +32,38 @@ pub struct Credential {
     pub environment: Option<Environment>,
     /// False when it has a fallback, or only a side step uses it.
     pub required: bool,
-    /// Others of which any one will do, as in `secrets.A || secrets.B`.
+    /// Credentials that can replace this one, as in `secrets.A || secrets.B`.
     pub alternatives: Vec<(CredentialKind, String)>,
 }
 
-pub struct Found {
+pub struct CredentialUse {
     pub credentials: Vec<Credential>,
     pub skips: Vec<Skip>,
-    /// Some credentials were past the limits, so their absence was not followed.
+    /// There were too many credentials to follow the run without each of them.
     pub is_partial: bool,
 }
 
-pub fn find(file: &File, healthy: &Trace) -> Found {
+pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
     let mut by_name: BTreeMap<&Name, Vec<&Mention>> = BTreeMap::new();
     for mention in &healthy.mentions {
         by_name.entry(&mention.name).or_default().push(mention);
     }
     let tested: HashSet<&Name> =
         healthy.tests.iter().flat_map(|test| test.origins.credentials()).collect();
-    // A variable that is compared with some value is a switch, and off is a choice.
+    // A variable that is compared with a value is an on/off switch, so it may be unset on purpose.
     let undecided = healthy.tests.iter().filter(|test| test.truth == Truth::Maybe);
     let compared = undecided.flat_map(|test| test.origins.credentials());
     let switches: HashSet<&Name> =
         compared.filter(|(kind, _)| *kind == CredentialKind::Variable).collect();
     let main = work::main(&work::items(healthy));
     let (mut credentials, mut skips, mut spare) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut supposed, count) = (0, by_name.len());
+    let (mut extra_runs, count) = (0, by_name.len());
     for (name, mentions) in by_name.into_iter().take(MAX_CREDENTIALS) {
         let matters = tested.contains(name) || healthy.with_fallback.contains(name);
         // Only a test can turn a missing credential into a skip or a failure.
         let can_decide = tested.contains(name) && !switches.contains(name) && !is_boilerplate(name);
-        supposed += usize::from(can_decide);
-        let found = (can_decide && supposed <= affordable(healthy))
+        extra_runs += usize::from(can_decide);
+        let found = (can_decide && extra_runs <= affordable(healthy))
             .then(|| missing_secret::effect_of(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
             Some(WhenMissing::Fails | WhenMissing::Skips(_)) => is_read(healthy, name, environment),
@@ -102,10 +102,10 @@ pub fn find(file: &File, healthy: &Trace) -> Found {
     }
     credentials.sort_by(|a, b| a.at.cmp(&b.at));
     skips.sort_by(|a, b| a.guard.cmp(&b.guard));
-    Found {
+    CredentialUse {
         credentials,
         skips,
-        is_partial: supposed > affordable(healthy) || count > MAX_CREDENTIALS,
+        is_partial: extra_runs > affordable(healthy) || count > MAX_CREDENTIALS,
     }
 }
 
@@ -115,7 +115,7 @@ fn is_boilerplate((_, name): &Name) -> bool {
 }
 
 fn affordable(healthy: &Trace) -> usize {
-    if healthy.cut_short { 0 } else { MAX_SUPPOSED.min(BUDGET / healthy.cost.max(1)) }
+    if healthy.cut_short { 0 } else { MAX_EXTRA_RUNS.min(BUDGET / healthy.cost.max(1)) }
 }
 
 /// `mentions` are all of one name.
@@ -141,14 +141,16 @@ fn by_environment(
             });
         }
     }
-    // One that is only passed on to a job with an environment is looked for there.
+    // A credential that is only passed on to a job with an environment is looked up in that
+    // environment.
     if found.len() > 1 {
         found.retain(|own| own.required || own.environment.is_some());
     }
     found
 }
 
-/// Secrets that can each be spared may not all be. Finds the fewest whose absence skips the work.
+/// Each secret may be optional alone, while the run needs at least one of them. Finds the smallest
+/// set whose absence skips the work.
 fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
     let skip_without = |missing: &[Name]| match missing_secret::effect_of(file, healthy, missing) {
         WhenMissing::Skips(skip) => Some(skip),
@@ -196,7 +198,7 @@ fn is_read(trace: &Trace, name: &Name, environment: &Option<Environment>) -> boo
     })
 }
 
-/// Whether main work, or what prepares for it, is handed the credential.
+/// Whether the main work, or its setup, gets the credential.
 fn is_used(
     trace: &Trace,
     main: &[WorkItem],
@@ -215,7 +217,7 @@ fn is_used(
         let providers = held.credentials().filter(|(_, name)| name.ends_with("_API_KEY")).count();
         held.has(&origin) && held.credentials().count() <= MANY && providers <= MANY_PROVIDERS
     };
-    // A step that may fail is an extra, unless it is the only one that makes something.
+    // A step with `continue-on-error` is optional, unless no other step produces anything.
     let makers: HashSet<&String> =
         main.iter().filter(|p| p.produces()).filter_map(|item| Some(&item.step?.key)).collect();
     let mut jobs = trace.jobs.iter().filter(|job| counts(job, environment));

@@ -38,7 +38,7 @@ pub enum Delivery {
     },
 }
 
-/// What a job has staged and committed. No paths means everything.
+/// What a job has staged and committed.
 #[derive(Default, Clone)]
 struct Staged {
     paths: Vec<String>,
@@ -116,7 +116,7 @@ pub fn find(jobs: &[JobRun], writes: &[ApiWrite]) -> Vec<Delivery> {
             found.extend(delivery.filter(|delivery| !found.contains(delivery)));
         });
     }
-    // A branch that one job pushes for another to propose is no result of its own.
+    // A branch that is pushed only to open a pull request is not a separate delivery.
     let heads: Vec<Delivery> = found.clone();
     found.retain(|delivery| match delivery {
         Delivery::Commit { branch: Branch::Named(name), .. } => !heads.iter().any(

@@ -1,4 +1,4 @@
-//! Whether what is left of a run may fail for want of the work that was skipped.
+//! Whether a later step may fail because earlier work was skipped.
 
 use crate::workflow::classify::files_written;
 use crate::workflow::classify::step_role::Role;
@@ -6,7 +6,7 @@ use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::shell::{Call, Handling};
 use crate::workflow::interpret::value::{Truth, Value};
 
-/// Programs that do not mind a file that is not there.
+/// Programs that do not fail when a file is missing.
 const TOLERANT: &[&str] = &["echo", "printf", "rm", "mkdir", "touch", "tee", "git"];
 
 pub fn may_fail(before: &[WorkItem], after: &[WorkItem]) -> bool {
@@ -24,7 +24,7 @@ pub fn may_fail(before: &[WorkItem], after: &[WorkItem]) -> bool {
         let Some(call) = unavoidable(item) else { return false };
         let reads = |file: &Value| call.words.iter().any(|word| word.text.contains(&*file.text));
         let is_reader = !TOLERANT.contains(&call.program()) && gone.iter().any(reads);
-        // A program that is told of the skip decides for itself what becomes of the run.
+        // A program that is given the word `skipped` may decide to fail the run.
         let is_told = item.role == Role::Work && call.has(&["skipped"]);
         is_reader || is_told
     })

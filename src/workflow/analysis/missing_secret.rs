@@ -17,11 +17,11 @@ use crate::workflow::syntax::File;
 pub struct Skip {
     /// The skip happens when all of these are missing.
     pub secrets: Vec<String>,
-    /// And these variables, which would stand in for them.
+    /// The skip also needs these variables to be missing: each can replace a secret.
     pub variables: Vec<String>,
     pub guard: Place,
     pub how: How,
-    /// The first item of work that is lost, for a sentence.
+    /// The first work that is lost.
     pub lost: WorkName,
     /// False when something may still fail the run.
     pub proven: bool,
@@ -33,7 +33,7 @@ pub enum How {
     Exit { line: usize },
     /// A test in a script keeps work from running, there or later.
     Branch,
-    /// An expression does.
+    /// A `${{ }}` condition keeps work from running.
     Condition,
 }
 
@@ -50,7 +50,7 @@ pub fn effect_of(file: &File, healthy: &Trace, missing: &[Name]) -> WhenMissing 
         classify::follow(file, &Scenario { missing: missing.to_vec(), ..Scenario::default() });
     let before: HashSet<_> = healthy.failures.iter().collect();
     let new: Vec<_> = without.failures.iter().filter(|failure| !before.contains(failure)).collect();
-    // A failure that only a variable switches on is not what happens by default.
+    // Ignore a failure that happens only when a variable turns it on: by default it is off.
     let is_switched = |step: &str| {
         let is_open = |test: &&Test| *test.owner == *step && test.truth == Truth::Maybe;
         let open: Vec<&Test> = without.tests.iter().filter(is_open).collect();
@@ -78,7 +78,7 @@ fn skip(
         return None;
     }
     let guards: Vec<&Test> =
-        without.tests.iter().filter(|test| turned(test, healthy, missing)).collect();
+        without.tests.iter().filter(|test| changed_result(test, healthy, missing)).collect();
     guards.first()?;
     let is_tested =
         |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
@@ -110,8 +110,8 @@ fn skip(
     })
 }
 
-/// A test of a missing credential that does not come out as it does on the healthy run.
-fn turned(test: &Test, healthy: &Trace, missing: &[Name]) -> bool {
+/// Whether the test reads a missing credential, and so has another result than in a healthy run.
+fn changed_result(test: &Test, healthy: &Trace, missing: &[Name]) -> bool {
     let is_same =
         |old: &Test| old.at == test.at && old.truth == test.truth && old.origins == test.origins;
     test.truth != Truth::Maybe

@@ -4,7 +4,7 @@ use crate::workflow::interpret::paths;
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::Value;
 
-/// The file as the command names it.
+/// The file that the command writes, as the command names it.
 pub fn target(call: &Call) -> Option<Value> {
     let is_cluster = |word: &Value, last: char| {
         word.text.starts_with('-') && !word.text.starts_with("--") && word.text.ends_with(last)
@@ -25,7 +25,7 @@ pub fn target(call: &Call) -> Option<Value> {
     named.filter(|file| &*file.text != "-").or(call.writes.clone())
 }
 
-/// From the workspace's root.
+/// The file that the command writes, as a path from the workspace's root.
 pub fn by(call: &Call) -> Option<Value> {
     let file = target(call)?;
     let path = paths::resolve(&call.directory, &file.text);

@@ -1,7 +1,7 @@
-//! Decides whether the work that a run loses is what the workflow is there for.
+//! Decides whether the work that a run loses is the workflow's main work.
 //!
-//! What is lost is found by following the run. Whether it matters is a judgement, made from what is
-//! left, from what hands a result over, and from the names that the author chose.
+//! This is a guess, made from the work that is left, from the steps that deliver a result, and from
+//! the names that the author chose.
 
 use std::collections::HashSet;
 
@@ -16,10 +16,10 @@ use super::work::{self, WorkItem};
 use crate::workflow::interpret::value::Name;
 use crate::workflow::syntax::File;
 
-/// With more jobs or steps than this still working, one that is skipped is an extra.
+/// If more jobs or steps than this still work, a skipped one counts as optional.
 const FEW: usize = 3;
 
-/// The first item of main work that `after` lacks, unless what is lost is only an extra.
+/// The first main work that `after` lacks. `None` if only optional work is lost.
 pub fn lost<'t, 'a>(
     file: &File,
     before: &[WorkItem<'t, 'a>],
@@ -32,7 +32,7 @@ pub fn lost<'t, 'a>(
     }
     let (lost, kept) = work::compare(&work::main(before), after);
     if kept.is_empty() {
-        return foremost(&lost);
+        return most_important(&lost);
     }
     let title = Title::of(file);
     if lost.is_empty() || missing.iter().all(|(_, name)| is_side_name(name)) {
@@ -48,7 +48,7 @@ pub fn lost<'t, 'a>(
         let lost: Vec<WorkItem> = lost.iter().copied().filter(is_here).collect();
         let (kept, elsewhere): (Vec<WorkItem>, Vec<WorkItem>) =
             kept.iter().partition(|p| is_here(p));
-        let first = foremost(&lost).filter(|item| !has_word(&item.label(), &[OPTIONAL]))?;
+        let first = most_important(&lost).filter(|item| !has_word(&item.label(), &[OPTIONAL]))?;
         let working = elsewhere.iter().filter(|item| item.is_major());
         let working: HashSet<&String> = working.map(|item| &item.job.key).collect();
         let job_name = format!("{} {}", first.job.key, first.job.shown);
@@ -59,7 +59,7 @@ pub fn lost<'t, 'a>(
     })
 }
 
-/// A backup that is still made, and kept as an artifact, is only not sent elsewhere too.
+/// The backup is still made and kept as an artifact. Only its copy to another place is lost.
 fn is_second_copy(title: &Title, lost: &[WorkItem], kept: &[WorkItem], after: &[WorkItem]) -> bool {
     title.shares("backup") > 0
         && kept.iter().any(WorkItem::is_major)
@@ -67,7 +67,7 @@ fn is_second_copy(title: &Title, lost: &[WorkItem], kept: &[WorkItem], after: &[
         && lost.iter().filter(|item| item.is_major()).all(|item| listed(COPYING, &item.verb()))
 }
 
-/// What gets ready for the lost work calls it optional, and other work goes on.
+/// The setup step of the lost work has "optional" in its name, and other work still runs.
 fn has_optional_setup(before: &[WorkItem], after: &[WorkItem], kept: &[WorkItem]) -> bool {
     let (lost, _) = work::compare(before, after);
     let is_optional =
@@ -75,22 +75,23 @@ fn has_optional_setup(before: &[WorkItem], after: &[WorkItem], kept: &[WorkItem]
     lost.first().is_some_and(is_optional) && kept.iter().any(WorkItem::is_major)
 }
 
-fn foremost<'t, 'a>(items: &[WorkItem<'t, 'a>]) -> Option<WorkItem<'t, 'a>> {
+fn most_important<'t, 'a>(items: &[WorkItem<'t, 'a>]) -> Option<WorkItem<'t, 'a>> {
     let major = items.iter().find(|item| item.is_major() || item.role == Role::Publish);
     major.or(items.first()).copied()
 }
 
-/// Other work that is done instead, as opposed to a dry run or a note that nothing is done.
+/// Whether this is real work that replaces the lost work. A dry run or a note about the skip is
+/// not.
 fn is_fallback(item: &WorkItem) -> bool {
     let is_note = !item.is_major() || listed(NOTING, &item.verb());
-    let is_excuse = is_note && has_word(&item.label(), &[SKIP_NOTES]);
+    let is_skip_note = is_note && has_word(&item.label(), &[SKIP_NOTES]);
     item.role >= Role::Work
         && !item.is_dry_run()
-        && !is_excuse
+        && !is_skip_note
         && item.kind() != Some(WriteKind::Issue)
 }
 
-/// Whether a job that keeps `kept` and loses `lost` has lost its point.
+/// Whether a job that keeps `kept` and loses `lost` has lost its main work.
 fn loses_main_work(title: &Title, lost: &[WorkItem], kept: &[WorkItem], missing: &[Name]) -> bool {
     let delivers = |item: &WorkItem| {
         item.role == Role::Publish
@@ -106,7 +107,7 @@ fn loses_main_work(title: &Title, lost: &[WorkItem], kept: &[WorkItem], missing:
     let sends = |item: &WorkItem| listed(SENDING, &item.verb());
     let is_testing = makers.iter().any(|item| tests(item));
 
-    // Which side the workflow's title speaks of.
+    // Does the workflow's title describe the lost work, or the work that is left?
     let secrets = missing.iter().map(|(_, name)| &**name).collect::<Vec<&str>>().join(" ");
     let fit = |item: &WorkItem, more: &str| title.shares(&format!("{} {more}", item.label()));
     let lost_fit = lost.iter().map(|item| fit(item, &secrets)).max().unwrap_or(0);
@@ -121,7 +122,8 @@ fn loses_main_work(title: &Title, lost: &[WorkItem], kept: &[WorkItem], missing:
         return makers.is_empty() && !keeps_delivery && (only_looks || leads || lost_fit > 0);
     };
     if keeps_delivery {
-        // What is left only reworks and hands over what the lost step would have fetched.
+        // The loss matters if the remaining steps only process and deliver what the lost step
+        // fetches.
         let follows = |other: &&WorkItem| other.order > major.order && other.verb() != major.verb();
         let leads = !kept
             .iter()
@@ -138,7 +140,7 @@ fn loses_main_work(title: &Title, lost: &[WorkItem], kept: &[WorkItem], missing:
     makers.is_empty() || (steps.len() <= FEW && lost_fit + usize::from(is_last_leg) > kept_fit)
 }
 
-/// A notice is main work where the workflow is named for it and hands nothing else over.
+/// A notice is the main work if the workflow is named after it and delivers nothing else.
 fn lost_message<'t, 'a>(
     title: &Title,
     before: &[WorkItem<'t, 'a>],
@@ -159,10 +161,10 @@ fn lost_message<'t, 'a>(
         item.role == Role::Publish
             || (item.role == Role::Side && item.kind().is_none() && !is_named)
     });
-    foremost(&lost).filter(|_| is_titled && !sends_another)
+    most_important(&lost).filter(|_| is_titled && !sends_another)
 }
 
-/// The telling words of the workflow's name and file name.
+/// The words of the workflow's name and file name, without filler words.
 struct Title(Vec<String>);
 
 impl Title {
@@ -177,7 +179,7 @@ impl Title {
         Title(words)
     }
 
-    /// How many of its words `text` has, taking `eval` and `evals` for one.
+    /// How many words of the title are in `text`. `eval` and `evals` count as the same word.
     fn shares(&self, text: &str) -> usize {
         let words = names::words(text);
         let is_like = |a: &str, b: &str| a == b || (a.len() >= 4 && b.starts_with(a));

@@ -44,7 +44,7 @@ impl ShownName {
     }
 }
 
-/// A long name is shown as its start and three dots.
+/// GitHub shortens a long name to its start and three dots.
 fn is_cut(form: &str, shown: &str) -> bool {
     let fixed = form.split(ANY).next().unwrap_or_default();
     shown.strip_suffix("...").is_some_and(|start| {

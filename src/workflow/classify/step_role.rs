@@ -1,4 +1,4 @@
-//! Tells a workflow's main work from what only prepares for it or reports on it.
+//! The role of each command, step and job: main work, or only setup or reporting.
 
 use super::git::GitCommand;
 use super::known_actions::{self, WriteKind};
@@ -15,14 +15,14 @@ use crate::workflow::syntax::{Step, Text};
 /// From least to most important.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
-    /// Prints, moves files about, or looks at something.
+    /// Prints, moves files, or looks something up.
     Plumbing,
     /// Installs, logs in or restores.
     Setup,
     /// Notifies, reports coverage or keeps a copy.
     Side,
     Work,
-    /// Hands the result over: a push, a pull request, a release, a deployment.
+    /// Delivers the result: a push, a pull request, a release, a deployment.
     Publish,
 }
 
@@ -80,14 +80,14 @@ fn of_request(call: &Call) -> Role {
     }
 }
 
-/// What a step's own text says of it, in any scenario.
+/// What a step's text says about its role. This is the same in every scenario.
 #[derive(Debug, Clone, Copy)]
 pub struct Hints {
     action: Option<Role>,
-    /// The start of its name says what it is. `None` where it has no name.
+    /// The role that the first word of its name suggests. `None` if it has no name.
     verb: Option<Role>,
     has_side_name: bool,
-    /// It is written to fail in some case, which is all that is known of one that is not followed.
+    /// Its text has a way to fail on purpose.
     pub can_fail: bool,
 }
 
@@ -149,7 +149,7 @@ fn of_action(step: &Step, action: &str) -> Role {
     }
 }
 
-/// A job that only tells someone how the others went.
+/// Whether the job only reports the result of other jobs.
 pub fn is_side_job(run: &JobRun) -> bool {
     let name = run.job.name.as_ref().map_or("", |name| &name.value);
     let is_named = is_side_name(name) || is_side_name(&run.job.id.value);

@@ -49,32 +49,32 @@ pub const WORK_STEPS: &str =
 /// First words of a step that sets something up.
 pub const SETUP_STEPS: &str = "install setup set configure login log authenticate";
 
-/// How scripts that are not followed fail on purpose.
+/// Signs that a script fails on purpose. Used for scripts that cannot be followed.
 pub const FAILING_WORDS: &[&str] =
     &["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
 
 pub const NOTICE_HOSTS: &[&str] =
     &["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."];
 
-/// First words of a step that gets ready for the work, or tells how it went.
+/// First words of a step that prepares the work, or reports on it.
 pub const SUPPORTING: &str = "\
     assert cache calculate clean cleanup compile compute detect determine display download ensure \
     extract find format get init initialize list load parse preflight prepare print read resolve \
     restore select show start stop summarise summarize summary tear teardown validate wait";
 
-/// A step that is named so is meant to be left out at times.
+/// In the name of a step that may be skipped on purpose.
 pub const OPTIONAL: &str = "optional optionally effort opt";
 
-/// A step that is named so only says that the work is being skipped.
+/// In the name of a step that only reports a skip.
 pub const SKIP_NOTES: &str =
     "skip skipped skipping notice warn warning missing unconfigured unavailable";
 
-/// First words of a step that sends the result on its way.
+/// First words of a step that sends the result somewhere.
 pub const SENDING: &str = "backup deploy mirror post publish push release send submit sync upload";
 
 pub const COPYING: &str = "copy mirror push sync upload";
 
-/// First words of a step that makes what tests run on.
+/// First words of a step that builds what the tests need.
 pub const BUILDING: &str = "build generate migrate seed";
 
 /// First words of a step that leaves a note.
@@ -83,10 +83,10 @@ pub const NOTING: &str = "emit mark note record report write";
 pub const TESTING: &str = "test tests pytest jest vitest e2e bench benchmark benchmarks lint scan audit \
     smoke canary eval evals";
 
-/// Titles of workflows whose message is their result.
+/// In the title of a workflow whose result is a message.
 pub const MESSAGE_TITLES: &str = "digest reminder reminders remind newsletter briefing announce";
 
-/// Likewise, where the rest only looks something up.
+/// In the title of a workflow whose result is a message, if its other steps only look things up.
 pub const NOTICE_TITLES: &str =
     "notify notification notifications notifier alert alerts report summary";
 
@@ -105,7 +105,7 @@ pub fn has_word(name: &str, lists: &[&str]) -> bool {
     words.any(|word| lists.iter().any(|list| listed(list, word)))
 }
 
-/// The name of a step, job, action or secret that is there to tell someone, or to add a report.
+/// Whether the name of a step, job, action or secret suggests a notice or an extra report.
 pub fn is_side_name(name: &str) -> bool {
     has_word(name, &[CHANNELS, NOTICES, REPORTS])
 }

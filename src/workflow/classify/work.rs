@@ -1,4 +1,4 @@
-//! The items of work that a run may do, in a form that can be compared between scenarios.
+//! The work that a run may do, as a list of items that can be compared between scenarios.
 
 use std::collections::HashSet;
 
@@ -25,7 +25,7 @@ pub struct WorkItem<'t, 'a> {
 }
 
 impl<'t, 'a> WorkItem<'t, 'a> {
-    /// A command that has become a dry run is no longer the same item.
+    /// Identifies the item across scenarios. A dry run of a command is a different item.
     fn key(&self) -> (&'t str, usize, bool) {
         let owner = self.step.map_or(&self.job.key, |step| &step.key);
         (owner, self.call.map_or(0, |call| call.offset), self.is_dry_run())
@@ -35,12 +35,12 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         self.call.is_some_and(|call| call.has(&["--dry-run", "--dryrun", "--dry", "--dry_run"]))
     }
 
-    /// Staging and committing only pass on what something else has made.
+    /// Whether it makes something. Staging and committing do not.
     pub fn produces(&self) -> bool {
         self.role == Role::Work && self.call.is_none_or(|call| GitCommand::of(call).is_none())
     }
 
-    /// It makes the result, and is more than a few lines of glue.
+    /// It makes the result, and is more than a `gh` call or a few lines of inline code.
     pub fn is_major(&self) -> bool {
         let is_glue = match self.call {
             Some(call) => call.program() == "gh" || call.is_inline_code(),
@@ -52,7 +52,7 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         self.produces() && !is_glue && !self.only_looks()
     }
 
-    /// It looks something up, gets ready or sums up.
+    /// It only looks something up, prepares, or writes a summary.
     pub fn only_looks(&self) -> bool {
         let words = names::words(&self.label());
         let asks = |call: &Call| call.captured && matches!(call.program(), "curl" | "gh");
@@ -129,7 +129,7 @@ pub fn items<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
     all.into_iter().enumerate().map(|(order, item)| WorkItem { order, ..item }).collect()
 }
 
-/// Each script that only prints, as one item: all that a workflow with no other work has.
+/// One item for each script that only prints. Used when a workflow has no other work.
 pub fn printing<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
     let bare = trace.steps().filter(|(_, step)| step.calls.as_ref().is_some_and(Vec::is_empty));
     bare.map(|(job, step)| WorkItem {
@@ -142,8 +142,8 @@ pub fn printing<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
     .collect()
 }
 
-/// The items that the workflow is there for. Where it does nothing else, that may be a notice,
-/// a step that is named like a setup, or a plain command that writes a file.
+/// The main work. If a workflow has no ordinary work, this falls back to notices, then to work in
+/// steps named like a setup, then to plain commands that write a file.
 pub fn main<'t, 'a>(all: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
     let tiers: [&dyn Fn(&WorkItem) -> bool; 4] = [
         &|item| item.role >= Role::Work,
@@ -154,7 +154,7 @@ pub fn main<'t, 'a>(all: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
     let mut found =
         tiers.iter().map(|tier| all.iter().copied().filter(|item| tier(item)).collect());
     let mut main = found.find(|items: &Vec<WorkItem>| !items.is_empty()).unwrap_or_default();
-    // Where only the commit is left, what it commits comes from such a plain command.
+    // If the only work is a commit, the plain commands that write its files are work too.
     if main.iter().all(|item| item.role >= Role::Work && !item.produces()) {
         let writes = |item: &&WorkItem| {
             item.role == Role::Plumbing

@@ -2,7 +2,7 @@
 
 use super::value::{ANY, fits};
 
-/// What `GITHUB_WORKSPACE` is taken to hold.
+/// The value assumed for `GITHUB_WORKSPACE`.
 pub const WORKSPACE: &str = "/workspace";
 
 /// `path` as seen from `directory`. Inside the workspace the result is relative, and its root is "".
@@ -34,7 +34,7 @@ pub fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     }
 }
 
-/// Whether a pathspec, with `*` for any text, takes in `path`.
+/// Whether a pathspec, with `*` for any text, includes `path`.
 pub fn covers(pathspec: &str, path: &str) -> bool {
     let pattern = pathspec.replace('*', &ANY.to_string());
     fits(&pattern, path) || fits(&format!("{pattern}/{ANY}"), path)

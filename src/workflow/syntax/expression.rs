@@ -109,7 +109,7 @@ impl Expr {
     }
 }
 
-/// The expressions in a scalar, each with the bytes that it takes up.
+/// The `${{ }}` expressions in a scalar, called holes, each with its byte range.
 #[derive(Debug, Default)]
 pub struct Template {
     pub holes: Vec<(Range<usize>, Expr)>,

@@ -1,4 +1,4 @@
-//! A workflow as it is written. Keys that are not known here are passed over.
+//! A workflow file with its jobs and steps. Unknown keys are ignored.
 
 use std::sync::{Arc, OnceLock};
 
@@ -95,7 +95,7 @@ impl Step {
         Some(uses.split('@').next().unwrap_or(uses).to_lowercase())
     }
 
-    /// An offset in the script, or else the line that says what the step does.
+    /// A position in the script. For an action, the position of `uses`.
     pub fn spot(&self, offset: usize) -> Spot<'_> {
         self.run.as_ref().or(self.uses.as_ref()).unwrap_or(&self.start).spot(offset)
     }

@@ -25,7 +25,7 @@ pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, LoadErr
         let message = "it holds no keys such as `on` and `jobs`".to_owned();
         return Err(LoadError::Malformed(Invalid { at: Place::of_offset(path, "", 0), message }));
     }
-    // Only a scheduled workflow is worth further reads, which may be requests.
+    // Read other files only for a scheduled workflow, because each read may be a request.
     let depth = if root.get("on").entry("schedule").is_some() { 0 } else { MAX_NESTING };
     let root_shown = path.rsplit_once(".github/workflows/").map_or("", |(root, _)| root);
     let mut loader =
@@ -35,7 +35,7 @@ pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, LoadErr
 
 struct Loader<'a> {
     files: &'a dyn Files,
-    /// What stands before a path from the repository's root in a report.
+    /// The prefix that reports put before a path from the repository's root.
     root_shown: &'a str,
     depth: usize,
     workflows: HashMap<String, Option<Arc<File>>>,
@@ -117,7 +117,7 @@ impl Loader<'_> {
         if let Some(known) = self.workflows.get(&path) {
             return known.clone();
         }
-        // Until it is built it counts as unreadable, which ends a cycle.
+        // Mark it unreadable while it is built, so that a workflow that calls itself ends.
         self.workflows.insert(path.clone(), None);
         let root = self.read(&path)?;
         self.depth += 1;

@@ -1,4 +1,4 @@
-//! A YAML scalar that can say where in its file each of its characters stands.
+//! A YAML scalar that knows the position of each of its characters in the file.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use granit_parser::{Event, Parser, ScalarStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::error::{Invalid, LoadError};
 use super::text::{Source, Text};
@@ -11,7 +11,7 @@ use crate::text::{Place, decode};
 
 pub const MAX_BYTES: usize = 1024 * 1024;
 const MAX_DEPTH: usize = 64;
-/// What the file may weigh with every alias written out: its text, and a little for each node.
+/// The size limit with every alias expanded. Each node counts as its text plus `NODE_WEIGHT`.
 const MAX_WEIGHT: usize = 16 * MAX_BYTES;
 const NODE_WEIGHT: usize = 24;
 
@@ -39,7 +39,7 @@ impl Node {
         if let Node::Map(entries) = self { entries } else { &[] }
     }
 
-    /// A list's items, or the node itself where one item may stand for a list.
+    /// A list's items. A single value counts as a list of one.
     pub fn items(&self) -> &[Node] {
         match self {
             Node::Absent => &[],
@@ -67,7 +67,7 @@ impl Node {
     }
 }
 
-/// A finished node with what it costs to walk.
+/// A finished node, with its expanded size and its depth.
 #[derive(Clone)]
 struct Built {
     node: Node,
@@ -102,12 +102,10 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, LoadError> {
         let (event, span) = event.map_err(|error| {
             let (line, column) = (error.marker().line().max(1), error.marker().col() + 1);
             let at = Place { file: path.to_owned(), line, column };
-            match error.info() {
-                info if info.contains("recursion limit") || info.contains("nesting") => {
-                    too_deep(at)
-                }
-                info => {
-                    let message = format!("it is not valid YAML: {info}");
+            match error.kind() {
+                ErrorKind::RecursionLimitExceeded => too_deep(at),
+                _ => {
+                    let message = format!("it is not valid YAML: {}", error.info());
                     LoadError::Malformed(Invalid { at, message })
                 }
             }

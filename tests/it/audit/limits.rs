@@ -72,3 +72,14 @@ fn a_workflow_that_calls_itself_ends() {
         notes("jobs: { a: { uses: ./.github/workflows/case.yml }, b: { uses: ./../case.yml } }");
     assert_eq!(notes.matches("was not followed").count(), 2, "{notes}");
 }
+
+#[test]
+fn a_file_past_a_limit_gets_other_advice_than_a_malformed_one() {
+    let fix = |content: &str| {
+        let folder = Folder::new();
+        folder.write(CASE, content);
+        checks(&folder.audit(&[]), "invalid-workflow")[0]["fix"].to_string()
+    };
+    assert!(fix(&format!("on: {}", "[".repeat(300))).contains("split or simplify"));
+    assert!(fix("the limit of: 1\nthe limit of: 2\n").contains("fix the file"));
+}

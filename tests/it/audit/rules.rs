@@ -59,7 +59,7 @@ macro_rules! rules {
 
 rules! {
     a_missing_secret_that_ends_the_run_green_is_found: "silent-skip",
-    a_condition_that_shuts_out_the_schedule_is_found: "dead-gate",
+    a_condition_that_skips_scheduled_work_is_found: "dead-gate",
     an_input_that_a_schedule_lacks_is_found: "empty-input",
     a_hidden_failure_is_found: "swallowed-error",
     an_output_that_misses_the_commit_is_found: "unstaged-output",

@@ -21,7 +21,7 @@ pub fn build(file: &File, trace: &Trace) -> Summary {
     let main = work::main(&work::items(trace));
     let is_watchdog = |step: &StepRun| watchdog::runs(step, &["check", "fleet"]);
     let watching: Vec<_> = trace.steps().filter(|(_, step)| is_watchdog(step)).collect();
-    // Building freshdog, and keeping its logbook or its report, belong to watching.
+    // Building freshdog, and saving its logbook or report, do not count as other work.
     let is_other_work = |item: &WorkItem| {
         let builds = item.call.is_some_and(|call| call.program() == "cargo");
         let is_freshdog = item
@@ -59,14 +59,14 @@ fn reached_job(job: &JobRun, main: &[WorkItem]) -> ReachedJob {
     steps.dedup_by_key(|step| std::ptr::from_ref(step.outer));
     for step in steps {
         let name = names::of_step(step.outer);
-        // A name that two steps share, or that is all wildcard, would not pick this one out.
+        // A name that two steps share, or that starts with `*`, cannot identify the step in a run.
         let sharing = all_names.iter().filter(|other| **other == name).count();
         let is_distinct = sharing == 1 && !name.0.trim_start_matches("Run ").starts_with('*');
         if step.gate.healthy() == Truth::Yes && is_distinct && !expected_steps.contains(&name) {
             expected_steps.push(name);
         }
     }
-    // A job that only works out whether the others should run is a preflight.
+    // A preflight is a job that only decides whether other jobs run.
     let publishes = own.iter().any(|item| item.role == Role::Publish);
     let id = &job.job.id.value;
     let gates = |other: &WorkItem| {
@@ -109,7 +109,7 @@ fn operation(write: &ApiWrite) -> Operation {
     let is_side = step_role::of_step(step) <= Role::Side
         || write.kind == WriteKind::Comment
         || step_role::is_side_job(job);
-    // Tidying up with its failure ignored is not what the run is for.
+    // A cleanup whose failure is ignored is not required.
     let is_tidying = write.kind == WriteKind::Other
         && (step.continues_on_error.is_some()
             || write.call.is_some_and(|call| call.handling != Handling::Stops));

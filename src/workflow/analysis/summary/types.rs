@@ -1,4 +1,4 @@
-//! What the rest of freshdog needs to know about a workflow.
+//! The summary and its parts.
 
 use std::collections::BTreeMap;
 
@@ -28,9 +28,9 @@ pub struct Summary {
     pub watchdog_steps: Vec<StepRef>,
     /// It runs the watchdog and does no other work.
     pub is_watchdog: bool,
-    /// A sentence for each piece of code that could not be followed.
+    /// One sentence for each part that could not be followed.
     pub not_followed: Vec<String>,
-    /// It is too large to follow to its end, so what this summary lacks proves nothing.
+    /// It is too large to follow to its end, so this summary may be incomplete.
     pub cut_short: bool,
 }
 
@@ -39,7 +39,8 @@ pub struct Summary {
 pub enum Grant {
     /// No `permissions:` block applies, so a repository setting decides.
     RepositoryDefault,
-    /// `others` is the level of every scope not listed: `None`, but for `read-all` and `write-all`.
+    /// `others` is the level of every scope not listed: `None`, except with `read-all` or
+    /// `write-all`.
     Block { scopes: BTreeMap<String, Level>, others: Level, at: Place },
 }
 
@@ -56,7 +57,7 @@ impl Grant {
 /// Something a step does to GitHub with the default token. One with another token is not listed.
 #[derive(Debug, Clone)]
 pub struct Operation {
-    /// For a sentence: `git push`, `gh pr create`, `actions/deploy-pages`.
+    /// For messages: `git push`, `gh pr create`, `actions/deploy-pages`.
     pub what: String,
     pub effect: Effect,
     pub needs: Vec<(String, Level)>,
@@ -86,7 +87,7 @@ pub struct ReachedJob {
     /// Every healthy scheduled run does this job. False for a side job, a preflight, and one
     /// that waits for a change or for one cron among several.
     pub expected: bool,
-    /// A run in which this job was skipped can still have done work only if another such job ran.
+    /// It holds main work. A run did no work if all such jobs were skipped.
     pub does_work: bool,
     /// The main steps that every healthy run of the job does.
     pub expected_steps: Vec<ShownName>,

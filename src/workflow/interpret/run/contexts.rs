@@ -40,7 +40,7 @@ pub(super) struct Ended<'a> {
     pub outputs: Rc<Values>,
     /// It may have outputs that are not listed.
     pub opaque: bool,
-    /// Its script. An output named there is not written by anything else.
+    /// Its script. If the script names an output, assume that nothing else writes that output.
     pub script: Option<&'a Text>,
     /// What decided whether it ran.
     pub origins: Origins,
@@ -83,15 +83,16 @@ pub(super) struct Scope<'a> {
     pub exporters: Rc<[&'a Text]>,
     /// `None` in the workflow that the event starts.
     pub inputs: Option<Rc<Values>>,
-    /// What a caller passed. `None` where the repository's own are seen.
+    /// The secrets that a caller passed. `None` if the repository's secrets are used directly.
     pub secrets: Option<Rc<Values>>,
     pub matrix: Option<Rc<Values>>,
     pub steps: Rc<BTreeMap<String, Ended<'a>>>,
     pub jobs: Rc<BTreeMap<String, Ended<'a>>>,
     pub environment: Option<Environment>,
-    /// Whether everything before has succeeded, trouble aside.
+    /// Whether all earlier jobs or steps succeeded, ignoring `trouble`.
     pub on_course: Truth,
-    /// `No` on a healthy run; `Maybe` while asking what waits for a failure.
+    /// The value of `failure()` and `cancelled()`: `No` in a healthy run, and `Maybe` while testing
+    /// whether a step runs only after a failure.
     pub trouble: Truth,
 }
 

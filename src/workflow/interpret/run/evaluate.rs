@@ -27,7 +27,8 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
-    /// Presence lines for the watchdog are no use of a secret, so they are left unread.
+    /// Skips the lines that tell freshdog which secrets are set, because they do not use the
+    /// secrets.
     pub(super) fn values(&mut self, pairs: &'a Pairs, scope: &Scope<'a>) -> Values {
         self.fuel = self.fuel.saturating_sub(pairs.len());
         let read = pairs.iter().take(self.fuel).filter(|(name, value)| {
@@ -155,7 +156,7 @@ impl<'a> Runner<'a, '_> {
             if !is_last && wanted == Truth::No {
                 self.answer(expr, at, &value.origins, truth);
             } else if !is_last && !is_choice {
-                // A variable that stands in for a secret may be left unset, and the other way round.
+                // If a variable can replace a secret, either of them may be unset.
                 let later = values.iter().skip(index + 1).filter(|_| is_credential(value));
                 let both = later.chain([value]).flat_map(|value| value.origins.credentials());
                 self.trace.with_fallback.extend(both.cloned());
@@ -170,7 +171,7 @@ impl<'a> Runner<'a, '_> {
                 let falsy = Value::boolean(Truth::No).with(&value.origins.after_test());
                 possible.push(if wanted == Truth::No { falsy } else { taken });
             }
-            // An input or a variable with a fallback decides nothing by being empty.
+            // An empty input or variable does not matter when it has a fallback.
             if wanted == Truth::No || value.kind == ValueType::Bool {
                 passed.extend(&value.origins.after_test());
             }
@@ -196,7 +197,7 @@ fn compare(how: Comparison, left: &Value, right: &Value) -> Truth {
                 .map_or(Truth::Maybe, |(a, b)| how.holds(a, b).into());
         }
         (ValueType::Text, ValueType::Text) => left.compare(right, same_but_for_case),
-        // A secret is no zero, so it differs from `null` and `false`.
+        // A secret that is set is never 0, so it differs from `null` and `false`.
         _ if [left, right].iter().any(|v| v.origins.has_secret() && v.is_empty() == Truth::No)
             && [left, right].iter().any(|v| !is_textual(v) && v.is_true() == Truth::No) =>
         {

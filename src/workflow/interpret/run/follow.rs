@@ -7,7 +7,8 @@ use super::scenario::Scenario;
 use super::trace::Trace;
 use crate::workflow::syntax::File;
 
-/// How many steps, settings and shell statements one run may follow.
+/// The limit on effort, called fuel: how many steps, settings and shell statements one run may
+/// follow.
 const FUEL: usize = 20_000;
 
 pub fn follow_run<'a>(

@@ -42,7 +42,7 @@ impl<'a> Runner<'a, '_> {
         gate
     }
 
-    /// A guard on a missing secret is supposed to be reached, since that is the case in question.
+    /// Assumes that a guard on a missing secret is reached, because that is the case being studied.
     pub(super) fn supposed(&self, ran: Truth, first_test: usize) -> Truth {
         let mut tested =
             self.trace.tests.iter().skip(first_test).flat_map(|t| t.origins.credentials());

@@ -14,7 +14,7 @@ use crate::workflow::syntax::yaml::{Node, Scalar};
 use crate::workflow::syntax::{File, Job, Step, Text, pattern};
 
 const MAX_JOBS: usize = 500;
-/// Legs are followed one by one only where each may use another secret.
+/// A matrix's legs are followed one by one only if each may use a different secret.
 const MAX_FOLLOWED_LEGS: usize = 16;
 
 #[derive(Default)]
@@ -154,7 +154,8 @@ impl<'a> Runner<'a, '_> {
         Rc::new(leg.iter().map(|(name, text)| (name.to_lowercase().into(), read(*text))).collect())
     }
 
-    /// The label of each leg that asks for one alone. Several together name a self-hosted runner.
+    /// The runner label of each matrix leg. A list of several labels means a self-hosted runner,
+    /// and is left out.
     fn runners(
         &mut self,
         job: &'a Job,
@@ -181,7 +182,8 @@ impl<'a> Runner<'a, '_> {
     ) -> Rc<Values> {
         let job = run.job;
         for (pairs, is_own) in [(&file.env, false), (&job.env, true)] {
-            // A workflow's `env` reaches jobs that have no access to an environment's secrets.
+            // The workflow's `env` also reaches jobs that cannot read an environment's secrets. So
+            // it shows a need only if no job has an environment.
             let is_needed = is_own || file.jobs.iter().all(|job| job.environment.is_none());
             for (name, value) in self.values(pairs, &scope) {
                 if is_needed {

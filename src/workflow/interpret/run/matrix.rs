@@ -1,4 +1,4 @@
-//! The legs of a matrix that the file spells out.
+//! The legs (combinations of values) of a matrix that is written out in the file.
 
 use crate::workflow::syntax::Text;
 use crate::workflow::syntax::yaml::Node;

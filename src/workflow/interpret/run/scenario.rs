@@ -10,7 +10,7 @@ pub struct Scenario {
     pub repository: Option<String>,
     /// Inputs have the defaults of a manual run.
     pub input_defaults: bool,
-    /// Also try the failure of each command that might be swallowed.
+    /// Also test, for each command, whether its failure would be hidden.
     pub try_failures: bool,
 }
 

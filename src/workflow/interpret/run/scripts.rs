@@ -11,7 +11,7 @@ use crate::workflow::syntax::Text;
 use crate::workflow::syntax::shell::Script;
 use crate::workflow::syntax::yaml::Scalar;
 
-/// How many of a script's commands have their failure tried.
+/// For how many commands of a script a failure is simulated.
 const MAX_TRIED: usize = 24;
 
 impl<'a> Runner<'a, '_> {
@@ -91,7 +91,7 @@ impl<'a> Runner<'a, '_> {
         offsets.sort_unstable();
         offsets.dedup();
         for offset in offsets.into_iter().take(MAX_TRIED) {
-            // Trying is extra, and must not use up what the run itself needs.
+            // Use a copy of the fuel, so that the simulation cannot cut the run itself short.
             let mut fuel = self.fuel / MAX_TRIED;
             let failed =
                 follow_script(script, &Start { failing: Some(offset), ..start.clone() }, &mut fuel);

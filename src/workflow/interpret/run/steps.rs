@@ -10,10 +10,10 @@ use crate::workflow::interpret::shell::Outcome;
 use crate::workflow::interpret::value::{Origins, Truth, Values, join_all};
 use crate::workflow::syntax::{Action, File, Memo, Step, Text};
 
-/// In shell statements.
+/// The fuel that one step costs. One shell statement costs 1.
 const STEP_COST: usize = 5;
 
-/// What a list of steps stands in: a job, or a step that uses a composite action.
+/// The settings around a list of steps: those of a job, or of a step that uses a composite action.
 #[derive(Clone)]
 pub(super) struct Frame<'a> {
     pub shell: Option<&'a Text>,

@@ -9,7 +9,7 @@ use crate::workflow::syntax::{Job, Memo, Spot, Step, Text};
 
 #[derive(Debug, Default)]
 pub struct Trace<'a> {
-    /// In an order that respects `needs`. A called workflow's jobs stand in for the caller.
+    /// In an order that respects `needs`. A called workflow's jobs replace the job that calls it.
     pub jobs: Vec<JobRun<'a>>,
     /// Each test of a value with an origin, in order.
     pub tests: Vec<Test<'a>>,
@@ -20,7 +20,7 @@ pub struct Trace<'a> {
     /// Every `if:` that was read.
     pub conditions: Vec<&'a Text>,
     pub not_followed: Vec<String>,
-    /// The workflow was too large to follow to its end, so what is absent proves nothing.
+    /// The workflow was too large to follow to its end, so this record may be incomplete.
     pub cut_short: bool,
     /// The fuel that following it took.
     pub cost: usize,
@@ -45,7 +45,7 @@ impl<'a> Trace<'a> {
     }
 }
 
-/// Whether a job or step runs, given that what holds it does.
+/// Whether a job or step runs. For a step, this assumes that its job runs.
 #[derive(Debug, Clone)]
 pub struct Gate<'a> {
     pub truth: Truth,
@@ -92,9 +92,9 @@ pub struct JobRun<'a> {
     pub runners: Vec<(String, &'a Text)>,
     /// What the job's `env` holds for all its steps.
     pub ambient: Origins,
-    /// What a remote workflow, or a container registry, is handed.
+    /// What is passed to a remote workflow or a container registry.
     pub handed: Origins,
-    /// A composite action's steps stand in for the step that uses it.
+    /// A composite action's steps replace the step that uses it.
     pub steps: Vec<StepRun<'a>>,
 }
 

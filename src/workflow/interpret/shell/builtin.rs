@@ -1,4 +1,4 @@
-//! Simple commands: the ones that steer a script are followed, and the others are noted.
+//! Simple commands. Those that control the script are followed, and the others are recorded.
 
 use std::mem::replace;
 
@@ -57,7 +57,7 @@ impl<'a> Shell<'a> {
     }
 
     fn call_function(&mut self, body: &'a Statement, words: Vec<Value>) {
-        // Recursion is followed a few levels and then taken for an unknown program.
+        // After a few levels of recursion, treat the function as an unknown program.
         if self.around.arguments.is_some() && self.around.depth > MAX_CALL_DEPTH {
             return self.program(words);
         }
@@ -185,7 +185,7 @@ impl<'a> Shell<'a> {
         };
         self.print(&printed);
         let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
-        // A second try of the same command is supposed to fail as the first did.
+        // Assume that a retry fails as the first try did.
         let supposed =
             self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
         let is_retry = supposed.is_some_and(|first| first.short() == call.short());
@@ -209,7 +209,7 @@ impl<'a> Shell<'a> {
             (_, Some(Sink::File(file))) => Some(file),
             _ => None,
         };
-        // Holding on to the variables makes the next assignment copy them all.
+        // Keep the variables only for `gh`: sharing them makes the next assignment copy them all.
         let is_gh = words.first().is_some_and(|name| &*name.text == "gh");
         let env = if is_gh { &state.variables } else { &self.start.env }.clone();
         let call = Call {

@@ -30,7 +30,7 @@ pub struct Call {
     /// Every successful run of the script runs it.
     pub certain: bool,
     pub handling: Handling,
-    /// It stands in a loop that is left early, as one of retries is.
+    /// It is inside a loop that looks like a retry loop.
     pub is_retried: bool,
     /// Its output goes into a variable.
     pub captured: bool,
@@ -41,7 +41,8 @@ pub struct Call {
     pub directory: Rc<str>,
     /// For `gh`, the variables as it sees them; for others, the step's own.
     pub env: Rc<Values>,
-    /// Set where it was tried: the step stays green, and tells nobody, when this fails.
+    /// The step stays green and tells nobody when this fails. Set only with
+    /// `Scenario::try_failures`.
     pub swallowed: bool,
     /// Cache of `step_role::of_call`.
     pub role: Memo,
@@ -86,7 +87,7 @@ impl Call {
             && matches!(self.word(1), "" | "-" | "-e" | "-c" | "-p" | "--input-type=module")
     }
 
-    /// The start of the command, for a sentence.
+    /// The program and its subcommands, such as `gh pr create`.
     pub fn short(&self) -> String {
         let shown = |word: &&Value| word.known().is_some_and(|text| !text.contains(['\n', ' ']));
         let first = self.words.first().map(Value::pattern).unwrap_or_default();

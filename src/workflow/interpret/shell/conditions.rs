@@ -1,4 +1,4 @@
-//! `[ … ]`, `[[ … ]]`, patterns and the arithmetic that counts what is missing.
+//! Shell conditions: `[ … ]`, `[[ … ]]`, patterns and simple arithmetic.
 
 use super::state::Shell;
 use crate::workflow::interpret::value::{ANY, ONE, Origins, SOME, Truth, Value, fits, same};
@@ -151,7 +151,8 @@ fn bounds(text: &str) -> Option<(i64, i64)> {
 }
 
 fn numbers(how: Comparison, left: &Value, right: &Value) -> Truth {
-    // Several known numbers come from a loop that was cut short, so there may be more.
+    // Use only the merged text. A list of possible numbers may be incomplete, since loops are cut
+    // short.
     let (Some((low, high)), Some((floor, ceiling))) = (bounds(&left.text), bounds(&right.text))
     else {
         return Truth::Maybe;

@@ -18,7 +18,7 @@ pub struct Outcome {
     pub exports: Rc<Values>,
     /// Something else may have written outputs.
     pub opaque: bool,
-    /// The supposed failure leaves no trace in how the script ends.
+    /// The script ends in success despite the simulated failure.
     pub hides_failure: bool,
 }
 

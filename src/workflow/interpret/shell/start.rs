@@ -14,6 +14,6 @@ pub struct Start<'a> {
     pub errexit: bool,
     pub pipefail: bool,
     pub directory: Rc<str>,
-    /// Suppose that the command at this offset fails, and follow only the paths through it.
+    /// Simulate a failure of the command at this offset, and follow only the paths through it.
     pub failing: Option<usize>,
 }

@@ -14,7 +14,7 @@ pub(super) struct State {
     pub variables: Rc<Values>,
     pub outputs: Rc<Values>,
     pub exports: Rc<Values>,
-    /// The delimiter that ends the output of several lines now being written.
+    /// The delimiter that ends the multi-line output now being written.
     pub delimiter: Option<Rc<str>>,
     pub captured: Value,
     /// Whether the last command succeeded.
@@ -25,7 +25,7 @@ pub(super) struct State {
     pub opaque_outputs: bool,
     /// A file was sourced, which may have set any variable.
     pub sourced: bool,
-    /// The path has passed the command that is supposed to fail.
+    /// The path has passed the command whose failure is simulated.
     pub tripped: bool,
 }
 
@@ -75,7 +75,7 @@ impl Sink {
     }
 }
 
-/// Paths that have left for the end of the shell, the function or the loop.
+/// Paths that jumped to the end of the shell, the function or the loop.
 #[derive(Default)]
 pub(super) struct Departed {
     pub succeeded: Option<State>,
@@ -114,7 +114,7 @@ pub(super) struct Shell<'a> {
     pub functions: HashMap<&'a str, &'a Statement>,
     /// The offset of the last command.
     pub offset: usize,
-    /// The supposed failure was looked at through `$?`.
+    /// The script read `$?` after the simulated failure.
     pub status_was_read: bool,
     pub outcome: Outcome,
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::model::CredentialKind;
 
-/// Past this many, further ones change no decision.
+/// More origins than this would change no decision.
 const MAX_ORIGINS: usize = 128;
 
 /// A secret or variable, by its upper-case name.
@@ -13,7 +13,7 @@ pub type Name = (CredentialKind, Rc<str>);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
     Credential(Name),
-    /// A variable decided this, though its value is not in it.
+    /// It depends on a test of a variable, but does not contain the variable's value.
     Switch,
     /// An input of a manual run.
     Input(Rc<str>),
@@ -66,7 +66,7 @@ impl Origins {
         })
     }
 
-    /// What is left in the answer to a test: whether a secret is set is not the secret.
+    /// The origins of a test's result. The result does not contain the secret that was tested.
     pub fn after_test(&self) -> Origins {
         let mut left = Origins::default();
         for origin in &self.0 {

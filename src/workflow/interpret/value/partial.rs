@@ -8,7 +8,7 @@ use super::pattern::{ANY, SOME, emptiness};
 use super::truth::Truth;
 use crate::workflow::syntax::expression::LiteralType;
 
-/// Longer text is forgotten, so that a script which doubles a string stays cheap.
+/// Longer text becomes unknown, so that a script which doubles a string stays cheap.
 const MAX_TEXT: usize = 8 * 1024;
 const MAX_OPTIONS: usize = 12;
 
@@ -165,7 +165,7 @@ impl Value {
         joined.with(&self.origins).with(&other.origins)
     }
 
-    /// The value on one of two paths.
+    /// Merges the values from two branches, either of which may be taken.
     pub fn join(&self, other: &Value) -> Value {
         let mut joined = self.clone().with(&other.origins);
         if self.kind != other.kind || (self.kind != ValueType::Text && self.text != other.text) {
@@ -187,7 +187,7 @@ impl Value {
     }
 }
 
-/// The variables on one of two paths. One that only a single path sets is otherwise empty.
+/// Merges the variables from two branches. A variable is empty in a branch that does not set it.
 pub fn join_all(a: &Rc<Values>, b: &Rc<Values>) -> Rc<Values> {
     if Rc::ptr_eq(a, b) {
         return a.clone();

@@ -1,4 +1,4 @@
-//! Text with unknown parts, which characters from the private use area stand for.
+//! Text with unknown parts. Private-use Unicode characters mark those parts.
 
 use super::truth::Truth;
 

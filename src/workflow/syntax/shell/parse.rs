@@ -64,7 +64,8 @@ pub fn parse_script(text: &Text) -> Option<Script> {
     Some(Script { body, assigned: reader.assigned })
 }
 
-/// Every method gives `None` for syntax that it cannot follow, which gives up the whole script.
+/// Every method returns `None` for syntax that it cannot read. Then the whole script is not
+/// followed.
 pub(super) struct Reader<'s> {
     pub source: &'s str,
     pub holes: Vec<Range<usize>>,
@@ -273,7 +274,7 @@ impl<'s> Reader<'s> {
                     let (written, target) = (self.text(node), targets.next());
                     let is_output = [">", "1>", "&>"].iter().any(|op| written.starts_with(op));
                     redirects.output = target.filter(|_| is_output);
-                    // The grammar takes arguments after a redirection for more targets.
+                    // The grammar mistakes arguments after a redirection for more targets.
                     if let Statement::Command(command) = last_of(&mut statement) {
                         command.words.extend(targets);
                     }

@@ -1,5 +1,5 @@
-//! The grammar lets a redirection or a pipe take in a whole `a && b`, and nests chains to the right
-//! after one. These put each back where a shell has it.
+//! Corrects two mistakes of the tree-sitter grammar. It applies a redirection or a pipe to a whole
+//! `a && b`, and it nests the chains after one to the right.
 
 use super::tree::{Link, Redirects, Statement};
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 #[derive(Debug)]
 pub struct Script {
     pub body: Vec<Statement>,
-    /// The variables that it sets somewhere, which are taken to be empty until it does.
+    /// The variables that it sets anywhere. Each is assumed to be empty until it is set.
     pub assigned: HashSet<String>,
 }
 
@@ -140,7 +140,7 @@ pub enum Operator {
         keep_after: bool,
         last: bool,
     },
-    /// Trims, replaces or changes case: nothing stays nothing.
+    /// Trims, replaces or changes case. An empty value stays empty.
     Edited,
 }
 
@@ -161,7 +161,7 @@ impl Statement {
         }
     }
 
-    /// It only prints, waits or leaves with success, so as a handler it hides a failure.
+    /// It only prints, waits or exits with success, so after `||` it hides a failure.
     pub fn is_harmless(&self) -> bool {
         match self {
             Statement::Group(all) | Statement::Subshell(all) => all.iter().all(Self::is_harmless),
