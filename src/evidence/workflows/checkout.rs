@@ -39,7 +39,7 @@ pub fn read_checkout(directory: &Path, remote: Fact<Arc<Remote>>) -> Fact<Workfl
 pub fn set_of(root: &Path, workflows: Vec<Workflow>) -> WorkflowSet {
     let committed = workflows.iter().flat_map(|workflow| &workflow.summary.committed_paths);
     let paths = path_states(root, committed.map(String::as_str).collect());
-    WorkflowSet { workflows, paths: paths.unwrap_or_default() }
+    WorkflowSet::new(workflows, paths.unwrap_or_default())
 }
 
 /// The files on disk, and behind them those that only git has.

@@ -1,4 +1,4 @@
-//! A YAML scalar that can say where in its file each of its characters stands.
+//! A YAML scalar that knows the position of each of its characters in the file.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -92,4 +92,13 @@ impl PartialEq for Spot<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.text, other.text) && self.offset == other.offset
     }
+}
+
+/// The text with `*` for each expression.
+pub fn pattern(text: &Text) -> String {
+    let mut pattern = text.value.clone();
+    for (range, _) in text.template().holes.iter().rev() {
+        pattern.replace_range(range.clone(), "*");
+    }
+    pattern.trim().to_owned()
 }
