@@ -152,7 +152,7 @@ fn one_repository_cannot_spend_the_requests_of_all() {
     let manifest = format!("[[job]]\nname = \"a\"\ncadence = \"daily\"\noutputs = {outputs:?}");
     fleet.host("acme/greedy", &repository(Some(&manifest), 1));
     fleet.github.inject(|request| is_a_query_about(request, "history").then(|| Fault::status(403)));
-    fleet.github.on("GET", "").status(404);
+    // Each missing output costs a request of its own, to see whether it was deleted.
     fleet.run("acme").json().says("has had its share of requests");
     assert_eq!(fleet.reads(), 300);
 }
