@@ -1,4 +1,4 @@
-//! What a report has to tell, topic by topic.
+//! Turns a report into alarms, one for each topic.
 
 use std::collections::BTreeSet;
 
@@ -8,15 +8,15 @@ use crate::manifest::Manifest;
 use crate::model::{Block, Check, Report, Rule, Status, Verdict};
 use crate::schedule::Time;
 
-/// How much of the truth a run has seen, and so what it may do.
+/// What a run may do to issues. This depends on how much it has checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteScope {
     Everything,
-    /// Some jobs, each of them whole.
+    /// It checked only some jobs, but each of them fully.
     SomeJobs,
-    /// It could not start. It speaks for the watchdog, but knows of no job.
+    /// It could not start, so it reports on the watchdog and on no job.
     NoJob,
-    /// It left part of each job out, or is off the default branch.
+    /// It skipped some checks of each job, or is not on the default branch.
     CreateOnly,
 }
 
@@ -32,7 +32,7 @@ pub struct Alarm {
 pub enum State {
     Failing(Trouble),
     Unknown,
-    /// Healthy, unless the issue tells of one of these findings, which are still unknown.
+    /// Healthy, unless the issue lists one of these findings, which are still unknown.
     HealthyBut(BTreeSet<Key>),
     /// Holds the sentence for the closing comment.
     Healthy(&'static str),
@@ -41,7 +41,7 @@ pub enum State {
 #[derive(Debug, Clone, Default)]
 pub struct Trouble {
     pub failures: BTreeSet<Key>,
-    /// Findings that this run saw to be fine, if it could not see everything.
+    /// The findings that this run saw pass. Set only if some others are unknown.
     pub cleared_amid_unknowns: Option<BTreeSet<Key>>,
     /// The deadline that was missed first.
     pub began: Option<Time>,
@@ -60,7 +60,7 @@ impl Alarms {
     pub fn of(
         report: &Report,
         manifest: &Manifest,
-        reach: WriteScope,
+        write_scope: WriteScope,
         links: &Links,
         is_test: bool,
     ) -> Alarms {
@@ -75,10 +75,10 @@ impl Alarms {
                 topic: Topic::Job(block.job.name.clone()),
                 state: of_job(block, links),
                 assignees: owners.unwrap_or(assignees).clone(),
-                may_only_create: reach == WriteScope::CreateOnly,
+                may_only_create: write_scope == WriteScope::CreateOnly,
             }
         });
-        let may_only_create = matches!(reach, WriteScope::SomeJobs | WriteScope::CreateOnly);
+        let may_only_create = matches!(write_scope, WriteScope::SomeJobs | WriteScope::CreateOnly);
         let owners = manifest.jobs.iter().flat_map(|job| &job.owners);
         let everyone: BTreeSet<&String> = assignees.iter().chain(owners).collect();
         let test = match is_test {
@@ -133,7 +133,7 @@ fn missed_deadline(check: &Check) -> Option<Time> {
     check.deadline.filter(|_| matches!(check.rule, Rule::OutputAge | Rule::WorkflowRuns))
 }
 
-/// A failing job's unknowns are in its own issue.
+/// Leaves out the unknowns of a failing job, which are in that job's own issue.
 fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
     let of_jobs = blocks.iter().flat_map(|block| {
         let has_own_issue = block.worst.is_failure();
@@ -147,7 +147,7 @@ fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
         report.general(false).into_iter().filter(|check| check.notify || check.status.is_red());
     let checks: Vec<&Check> = general.chain(of_jobs).collect();
     let mut failures: BTreeSet<Key> = checks.iter().map(|check| Key::of(check)).collect();
-    // Jobs that are all waived or pending were put so on purpose.
+    // It is no fault if all jobs are waived or pending: someone chose that.
     if report.verdict() == Verdict::NotReviewable && report.jobs.is_empty() && checks.is_empty() {
         failures.insert(Key::new(Rule::Coverage, &[]));
     }

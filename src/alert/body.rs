@@ -29,7 +29,7 @@ impl Links {
     }
 }
 
-/// It never changes, so that a person's filters and memory keep working.
+/// The title never changes, so that mail filters keep working.
 pub fn title(topic: &Topic, manifest: &str) -> String {
     let about = match topic {
         Topic::Job(name) => format!("{} is failing", terminal(name).replace('@', "@\u{2060}")),
@@ -79,7 +79,7 @@ pub fn of_overflow(jobs: &[String]) -> String {
     jobs.iter().map(item).collect()
 }
 
-pub fn issue(topic: &Topic, manifest: &str, told: &IssueState, text: &str) -> String {
+pub fn issue(topic: &Topic, manifest: &str, issue_state: &IssueState, text: &str) -> String {
     let place = match topic {
         Topic::Fleet => "its repository's manifest".to_owned(),
         _ => crate::text::escape::code(manifest),
@@ -89,13 +89,13 @@ pub fn issue(topic: &Topic, manifest: &str, told: &IssueState, text: &str) -> St
         _ => format!(
             "\nThis began on {}. freshdog keeps this text current, and closes the issue once it has \
              verified that all is well. To accept a finding for a while, add a `[[waive]]` to {place}.\n",
-            words::minute(told.began),
+            words::minute(issue_state.began),
         ),
     };
     format!(
         "{}\n{}\n\n{}{footer}",
         topic.marker(manifest),
-        told.line(),
+        issue_state.line(),
         words::cut(text, TEXT_LIMIT)
     )
 }

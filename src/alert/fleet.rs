@@ -1,4 +1,4 @@
-//! What a fleet's report has to tell: one issue for all of its repositories.
+//! Turns a fleet's report into one alarm for all of its repositories.
 
 use std::collections::BTreeSet;
 
@@ -14,14 +14,14 @@ impl Alarms {
     pub fn of_fleet(
         report: &Report,
         assignees: &[String],
-        reach: WriteScope,
+        write_scope: WriteScope,
         may_name: impl Fn(&str) -> bool,
     ) -> Alarms {
         let alarm = |topic: Topic, state: State| Alarm {
             topic,
             state,
             assignees: assignees.to_vec(),
-            may_only_create: reach != WriteScope::Everything,
+            may_only_create: write_scope != WriteScope::Everything,
         };
         let may_name = |repo: &Option<String>| repo.as_deref().is_none_or(&may_name);
         Alarms {
@@ -74,7 +74,7 @@ fn state(report: &Report, may_name: MayName<'_>) -> State {
     })
 }
 
-/// Always of one rule: in a repository that could not be read, even a static finding is unseen.
+/// Always uses the same rule: if a repository cannot be read, its static findings are unknown too.
 fn key(check: &Check) -> Key {
     let [repo, job] = [&check.repo, &check.job].map(|part| part.as_deref().unwrap_or_default());
     Key::new(Rule::Coverage, &[repo, job, check.rule.id(), &check.subject])
@@ -83,7 +83,7 @@ fn key(check: &Check) -> Key {
 fn findings(report: &Report, may_name: MayName<'_>) -> String {
     let mut text = String::new();
     let general = report.general(false).into_iter().filter(|check| check.status.is_red());
-    // A missing shard comes before a long list can push it out.
+    // Problems of the fleet, such as a missing shard, go first because a long list gets cut.
     let (of_fleet, of_repositories): (Vec<&Check>, Vec<&Check>) =
         general.filter(|check| may_name(&check.repo)).partition(|check| check.repo.is_none());
     let list = |heading: String, checks: &[&Check]| match checks {

@@ -1,4 +1,4 @@
-//! `--logbook`: one JSON line a run, by which the watchdog sees its own gaps.
+//! `--logbook`: one JSON line for each run, so that the watchdog can find its own gaps.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};

@@ -1,4 +1,4 @@
-//! The two hidden lines that open an issue: whose it is, and what was last told.
+//! The two hidden lines at the top of an issue: its owner, and what was last reported.
 //!
 //! Issues outlive releases, so a later release must still read what this one writes.
 
@@ -18,7 +18,7 @@ const KEY_LIMIT: usize = 300;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Topic {
     Job(String),
-    /// What is only unverifiable, and the watchdog's own troubles.
+    /// Unverifiable checks, and the watchdog's own problems.
     Shared,
     Test,
     /// All that is wrong in many repositories.
@@ -79,7 +79,7 @@ impl Key {
 
     pub fn of(check: &Check) -> Key {
         let (job, subject) = (check.job.as_deref().unwrap_or_default(), check.subject.as_str());
-        // Declining one gap, one expiry or one mistake in the manifest must not silence the next.
+        // Closing one gap, expiry or manifest error as "not planned" must not silence the next.
         match (check.last_change.or(check.deadline).filter(|_| check.notify), check.via) {
             (Some(time), _) => Key::new(check.rule, &[job, subject, &time.to_string()]),
             (None, Some(Via::Manifest)) if check.job.is_none() => {
@@ -94,7 +94,7 @@ impl Key {
     }
 }
 
-/// Decides only whom to tell, never a verdict.
+/// What an issue last reported. It affects notifications, never a verdict.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct IssueState {
     pub failures: BTreeSet<Key>,

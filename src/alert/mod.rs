@@ -1,4 +1,4 @@
-//! A report and the open issues to a plan, which is pure; then carries the plan out.
+//! Plans what to do from a report and the open issues, then carries the plan out.
 
 mod alarm;
 mod body;
@@ -11,4 +11,4 @@ mod plan;
 
 pub use alarm::{Alarms, WriteScope};
 pub use body::Links;
-pub use issues::{Delivery, deliver};
+pub use issues::{IssueChannel, deliver};

@@ -43,7 +43,7 @@ pub fn write(outcome: Outcome) -> Result<u8, Failure> {
     Ok(outcome.exit_code)
 }
 
-/// Writes to stdout. A reader that has gone away is no error: the exit code still tells.
+/// Writes to stdout. A closed pipe is not an error: the exit code still gives the result.
 fn print(text: &str) -> Result<(), Failure> {
     // Stripped here in one piece: the stream would make a system call for each styled span.
     let is_plain = AutoStream::choice(&std::io::stdout()) == ColorChoice::Never;

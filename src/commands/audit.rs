@@ -94,7 +94,7 @@ fn read(found: search::Found, here: &Path, invocation: &Invocation) -> Vec<Audit
     });
     let mut read = read.into_iter();
     let audited = found.iter().map(|(root, files)| {
-        // The environment speaks of the checkout that the command runs in, and of no other.
+        // The environment describes only the checkout that the command runs in.
         let of_run = || {
             invocation.environment.variable("GITHUB_REPOSITORY").filter(|_| here.starts_with(root))
         };
@@ -112,7 +112,7 @@ fn read(found: search::Found, here: &Path, invocation: &Invocation) -> Vec<Audit
     audited.collect()
 }
 
-/// From the directory checked, where the file is in it or in a repository around it.
+/// The path to show: relative to the directory checked, if the file is in it or in its repository.
 fn shown(file: &Path, here: &Path) -> String {
     let in_root = |root: &&Path| root.parent().is_some() && file.starts_with(root.join(FOLDER));
     let path = match here
@@ -148,7 +148,7 @@ fn show(mut report: Report, here: &Path, invocation: &Invocation) -> Result<Outc
     Ok(Outcome::printing(shown).with_report(invocation, &report, &report))
 }
 
-/// The results are in the order of `items`. The largest go first, so that no thread is left with one.
+/// Results keep the order of `items`. The largest start first, so that the threads end together.
 fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     size: impl Fn(&T) -> u64,

@@ -9,7 +9,7 @@ use super::invocation::{Invocation, find_job};
 use super::issues::{self, Issues};
 use super::outcome::Outcome;
 use super::{console, init};
-use crate::alert::{self, Alarms, Delivery, Links, WriteScope, logbook};
+use crate::alert::{self, Alarms, IssueChannel, Links, WriteScope, logbook};
 use crate::evidence::repository::manifest_on_default_branch;
 use crate::evidence::{Context, Facts};
 use crate::github::RepoName;
@@ -56,7 +56,7 @@ pub struct Options {
     logbook: Option<PathBuf>,
 }
 
-/// Stands for the manifest in the issues of `--infer`, which are not those of any file.
+/// Used as the manifest's name in the issues of `--infer`, which has no manifest file.
 const INFERRED: &str = "inferred";
 
 struct Checking<'a> {
@@ -114,8 +114,8 @@ async fn check(
         Ok((report, narrowing)) => (report, narrowing, None),
         Err(failure) => {
             let is_narrowed = !flags.job.is_empty() || !flags.only.is_empty();
-            let reach = if is_narrowed { WriteScope::CreateOnly } else { WriteScope::NoJob };
-            (failure.report(invocation.now), reach, Some(failure))
+            let write_scope = if is_narrowed { WriteScope::CreateOnly } else { WriteScope::NoJob };
+            (failure.report(invocation.now), write_scope, Some(failure))
         }
     };
     let logbook =
@@ -124,10 +124,12 @@ async fn check(
         report.checks.push(*check);
         None
     });
-    if let Some(reach) = flags.issues.reach(invocation, &checking.context, narrowing).await {
-        checking.tell(&manifest, reach, &mut report).await;
+    if let Some(write_scope) =
+        flags.issues.write_scope(invocation, &checking.context, narrowing).await
+    {
+        checking.tell(&manifest, write_scope, &mut report).await;
     }
-    // A gap that could not be told stays open in the logbook, for the next run to tell.
+    // If a gap could not be reported, leave it open in the logbook so that the next run reports it.
     let has = |rule: Rule, status: Status| {
         report.checks.iter().any(|check| check.rule == rule && check.status == status)
     };
@@ -193,15 +195,15 @@ impl Checking<'_> {
             )),
             (false, _) => None,
         });
-        let reach = match (input.asks_everything(), input.jobs.is_empty()) {
+        let write_scope = match (input.asks_everything(), input.jobs.is_empty()) {
             (false, _) => WriteScope::CreateOnly,
             (true, false) => WriteScope::SomeJobs,
             (true, true) => WriteScope::Everything,
         };
-        Ok((report, reach))
+        Ok((report, write_scope))
     }
 
-    async fn tell(&self, manifest: &Manifest, reach: WriteScope, report: &mut Report) {
+    async fn tell(&self, manifest: &Manifest, write_scope: WriteScope, report: &mut Report) {
         let Checking { flags, invocation, context, .. } = self;
         let api = context.api().map(|api| api.with_budget(self.network.budget.clone()));
         let path = if flags.infer {
@@ -216,28 +218,33 @@ impl Checking<'_> {
         let files = repository.and_then(|found| {
             Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
         });
-        // A token's expiry comes with a reply, so it is known only now, if at all.
+        // A token's expiry comes in an API reply, so it is not known earlier.
         report.checks.extend(issues::expiring_tokens(invocation, self.network));
         apply_waivers(report, manifest);
         let mut alarms = Alarms::of(
             &invocation.for_github(report),
             manifest,
-            reach,
+            write_scope,
             &Links { files },
             flags.test_alarm,
         );
         alarms.shared.may_only_create |= repository.is_none();
         let has_left = async |job: &str| {
-            let Some(api) = api.as_ref().ok().filter(|_| reach == WriteScope::Everything) else {
+            let Some(api) = api.as_ref().ok().filter(|_| write_scope == WriteScope::Everything)
+            else {
                 return false;
             };
             let at_tip = manifest_on_default_branch(&api.briefly(), &path, manifest, context).await;
             at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
         };
         let is_dry_run = flags.issues == Issues::DryRun;
-        let delivery =
-            Delivery { api: api.clone(), manifest: &path, settings: &manifest.alert, is_dry_run };
-        alert::deliver(&delivery, alarms, has_left, report).await;
+        let channel = IssueChannel {
+            api: api.clone(),
+            manifest: &path,
+            settings: &manifest.alert,
+            is_dry_run,
+        };
+        alert::deliver(&channel, alarms, has_left, report).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! From flags and environment to the places that facts are read from.
+//! Builds API clients and the evidence context from flags and the environment.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -90,7 +90,7 @@ impl Network {
         Ok(Network { budget, web, client, settings_client, base, is_named, token })
     }
 
-    /// The sources of one repository, for as long as `budget` lasts. They have no checkout yet.
+    /// The context for reading one repository within `budget`. It has no checkout yet.
     pub fn context(&self, name: &Fact<RepoName>, budget: &Budget) -> Context {
         let client =
             |client: &Fact<Client>| client.clone().map(|client| client.with_budget(budget.clone()));
@@ -103,7 +103,7 @@ impl Network {
         Context::new(budget.clone(), api, settings_api, self.web.clone())
     }
 
-    /// The sources of the directory checked, and its repository's name.
+    /// The context for reading the directory checked, and its repository's name.
     pub fn local_context(
         &self,
         invocation: &Invocation,
@@ -130,7 +130,7 @@ impl Network {
                     .fix("give --repo OWNER/NAME, and for Enterprise Server GITHUB_API_URL")
             }),
         };
-        // A fork's branches say nothing of its parent's.
+        // A fork's branches are not evidence about its parent.
         let is_other = invocation.flags.repo.is_some()
             && of_origin
                 .zip(name.as_ref().ok())
@@ -181,7 +181,7 @@ fn web_host(base: &Url) -> &str {
     host.strip_prefix("api.").filter(|_| base.path() == "/").unwrap_or(host)
 }
 
-/// An unusable one must not keep the other token from raising the alarm, so it is refused later.
+/// A bad settings token is refused later, so that the main token can still raise the alarm.
 pub fn settings_token(environment: &Environment) -> Result<Option<Token>, Failure> {
     token_in(environment, "FRESHDOG_SETTINGS_TOKEN")
 }

@@ -10,7 +10,7 @@ use super::invocation::Invocation;
 
 /// At a terminal, a bar up to `length`, or a spinner without one. It clears itself when dropped.
 pub fn progress(invocation: &Invocation, what: &'static str, length: Option<u64>) -> ProgressBar {
-    // Log lines would tear it.
+    // Log lines would break up the progress bar.
     if invocation.flags.quiet || invocation.flags.verbose > 0 || !std::io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
@@ -25,7 +25,7 @@ pub fn progress(invocation: &Invocation, what: &'static str, length: Option<u64>
     bar
 }
 
-/// Writes a line to stderr, where there is nobody left to tell of a failure.
+/// Writes a line to stderr. A failure is ignored, since there is nowhere to report it.
 pub fn complain(text: &str) {
     writeln!(AutoStream::auto(std::io::stderr().lock()), "{text}").ok();
 }

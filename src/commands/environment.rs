@@ -47,7 +47,7 @@ impl Environment {
         payload.pointer(pointer)?.as_str().map(str::to_owned)
     }
 
-    /// What the runner says holds for its own repository alone.
+    /// The runner's variables apply only to its own repository.
     fn speaks_for(&self, repo: Option<&RepoName>) -> bool {
         self.variable("GITHUB_REPOSITORY").zip(repo).is_none_or(|(calling, repo)| repo.is(&calling))
     }

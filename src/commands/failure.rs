@@ -26,7 +26,7 @@ impl Failure {
         move |error| Failure::Unwritable { path: path.display().to_string(), error }
     }
 
-    /// For formats that programs read, and for the issue: nothing was watched, and why.
+    /// A report that says why nothing was checked, for machine formats and the issue.
     pub fn report(&self, now: Time) -> Report {
         let check = |subject: &str, why: &str, help: &str| {
             let message = format!("nothing was checked: {}", mask_secrets(why));

@@ -1,4 +1,4 @@
-//! Whether this run tells anyone, and how far it may go.
+//! Whether this run writes to issues, and what it may change.
 
 use std::time::Duration;
 
@@ -37,7 +37,7 @@ impl Issues {
     }
 
     /// `None` with issues off. `narrowing` is what the run's own flags allow.
-    pub async fn reach(
+    pub async fn write_scope(
         self,
         invocation: &Invocation,
         context: &Context,
@@ -51,14 +51,14 @@ impl Issues {
                 Some(narrowing)
             }
             Some(false) if self == Issues::Auto => None,
-            // An outage that hides the default branch must not cost the alarm.
+            // Still raise the alarm if an outage hides which branch is the default.
             _ => Some(WriteScope::CreateOnly),
         }
     }
 }
 
 async fn is_on_default_branch(environment: &Environment, context: &Context) -> Option<bool> {
-    // Schedules run nowhere else.
+    // Schedules run only on the default branch.
     if environment.event() == Event::Schedule {
         return Some(true);
     }
@@ -116,7 +116,8 @@ pub fn expiring_tokens(invocation: &Invocation, network: &Network) -> Vec<Check>
     warnings.collect()
 }
 
-/// Pings `FRESHDOG_HEARTBEAT_URL`, with time of its own: it matters most when GitHub has used up the rest.
+/// Pings `FRESHDOG_HEARTBEAT_URL`. It has its own time budget, because it matters most when slow
+/// GitHub calls have used up the main one.
 pub async fn beat(
     invocation: &Invocation,
     exit_code: u8,

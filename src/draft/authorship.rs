@@ -1,4 +1,4 @@
-//! Which workflow made which commit: by its message, else by how it follows the ticks.
+//! Finds which workflow made each commit: by its message, else by the workflow's schedule.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,16 +7,16 @@ use chrono::TimeDelta;
 
 use super::Repository;
 use super::job::HABIT;
-use super::steps::{Sign, Target, is_like};
+use super::steps::{CommitTarget, Sign, is_like};
 use crate::evidence::commit_log::{Commit, Log};
 use crate::schedule::after;
 use crate::workflow::names;
 
-/// How many of a series' newest commits are held against the ticks. Older ones may follow an older cron.
+/// How many recent commits are compared with the schedule. Older ones may follow an older cron.
 const SAMPLE: usize = 15;
-/// This many alike commits are a routine, whoever signs them.
+/// This many similar commits count as routine, whoever the author is.
 const ROUTINE: usize = 8;
-/// Below this period, any time at all lies shortly after a tick.
+/// With a shorter period, every commit comes soon after some scheduled time.
 const SHORT_PERIOD: TimeDelta = TimeDelta::hours(4);
 /// These commit on schedules of their own.
 const OTHER_SERVICES: &[&str] = &["dependabot", "renovate", "pre-commit-ci", "imgbot", "weblate"];
@@ -25,19 +25,19 @@ const CALENDAR_WORDS: &str = "mon tue wed thu fri sat sun monday tuesday wednesd
     june july august september october november december";
 
 type Series<'a> = Vec<&'a Commit>;
-type Numbered<'a> = (usize, &'a Target<'a>);
+type Numbered<'a> = (usize, &'a CommitTarget<'a>);
 
 /// The commits of each target, newest first.
-pub fn attribute<'a>(targets: &[Target<'_>], repository: &'a Repository) -> Vec<Series<'a>> {
+pub fn attribute<'a>(targets: &[CommitTarget<'_>], repository: &'a Repository) -> Vec<Series<'a>> {
     let mut owned: BTreeMap<usize, Series<'a>> = BTreeMap::new();
     for branch in repository.logs.keys() {
         let Some(log) = repository.log(branch) else { continue };
         let here = targets.iter().enumerate().filter(|(_, target)| target.branch == *branch);
         let mut here: Vec<Numbered<'_>> = here.collect();
-        let unsigned = by_message(&here, log, &mut owned);
-        // A message that was reworded lately has found only the last few.
+        let unmatched = by_message(&here, log, &mut owned);
+        // If a message was changed recently, it matches only a few commits. Try the schedule too.
         here.retain(|(index, _)| owned.get(index).is_none_or(|own| own.len() < ROUTINE));
-        by_ticks(&here, log, unsigned, &mut owned);
+        by_schedule(&here, log, unmatched, &mut owned);
     }
     let of = |index: usize| {
         let mut commits = owned.remove(&index).unwrap_or_default();
@@ -47,58 +47,54 @@ pub fn attribute<'a>(targets: &[Target<'_>], repository: &'a Repository) -> Vec<
     (0..targets.len()).map(of).collect()
 }
 
-/// Gives back the commits whose message no workflow writes.
+/// Assigns commits by message, and returns those that match no workflow.
 fn by_message<'a>(
     targets: &[Numbered<'_>],
     log: &'a Log,
     owned: &mut BTreeMap<usize, Series<'a>>,
 ) -> Series<'a> {
-    let mut unsigned = Vec::new();
+    let mut unmatched = Vec::new();
     let mut claimed: BTreeMap<(Vec<usize>, String), Series<'a>> = BTreeMap::new();
     for commit in log.commits.iter().filter(|commit| !commit.wrote.is_empty()) {
         let claims =
             targets.iter().filter_map(|(index, target)| Some((claim(target, commit)?, *index)));
         let claims: Vec<_> = claims.collect();
         let Some((best, _)) = claims.iter().max() else {
-            unsigned.push(commit);
+            unmatched.push(commit);
             continue;
         };
-        let other_writers =
-            claims.iter().filter(|(claim, _)| claim == best).map(|(_, index)| *index);
+        let candidates = claims.iter().filter(|(claim, _)| claim == best).map(|(_, index)| *index);
         let file = commit.wrote.first().map(|file| file.replace(char::is_numeric, ""));
-        claimed
-            .entry((other_writers.collect(), file.unwrap_or_default()))
-            .or_default()
-            .push(commit);
+        claimed.entry((candidates.collect(), file.unwrap_or_default())).or_default().push(commit);
     }
-    for ((other_writers, _), series) in claimed {
-        let other_writers = targets.iter().filter(|(index, _)| other_writers.contains(index));
-        if let Some(index) = likeliest(&other_writers.copied().collect::<Vec<_>>(), &series) {
+    for ((candidates, _), series) in claimed {
+        let candidates = targets.iter().filter(|(index, _)| candidates.contains(index));
+        if let Some(index) = likeliest(&candidates.copied().collect::<Vec<_>>(), &series) {
             owned.entry(index).or_default().extend(series);
         }
     }
-    unsigned
+    unmatched
 }
 
 /// How well the commit fits the target's steps: by named paths first, then by the message's letters.
-fn claim(target: &Target<'_>, commit: &Commit) -> Option<(bool, usize)> {
+fn claim(target: &CommitTarget<'_>, commit: &Commit) -> Option<(bool, usize)> {
     let fitting = target.messages.iter().filter(|message| is_like(message.trim(), &commit.subject));
     let letters = fitting.map(|message| message.matches(char::is_alphabetic).count()).max()?;
     (letters >= 3 && touches(target, commit)).then_some((!target.paths.is_empty(), letters))
 }
 
-fn touches(target: &Target<'_>, commit: &Commit) -> bool {
+fn touches(target: &CommitTarget<'_>, commit: &Commit) -> bool {
     commit.wrote.iter().any(|file| target.stages(file))
 }
 
 /// Whether the commit holds just what the target's pull requests do.
-fn is_proposal(target: &Target<'_>, commit: &Commit) -> bool {
+fn is_proposal(target: &CommitTarget<'_>, commit: &Commit) -> bool {
     target.is_proposed
         && !target.paths.is_empty()
         && commit.wrote.iter().all(|file| target.stages(file))
 }
 
-fn by_ticks<'a>(
+fn by_schedule<'a>(
     targets: &[Numbered<'_>],
     log: &Log,
     commits: Series<'a>,
@@ -121,7 +117,7 @@ fn by_ticks<'a>(
         let fitting = targets.iter().filter(|(_, target)| explains(target, &series, is_bot, log));
         let mut fitting: Vec<Numbered<'_>> = fitting.copied().collect();
         let standing =
-            |target: &Target<'_>| (!target.paths.is_empty(), target.sign != Sign::Nothing);
+            |target: &CommitTarget<'_>| (!target.paths.is_empty(), target.sign != Sign::Nothing);
         let best = fitting.iter().map(|(_, target)| standing(target)).max();
         fitting.retain(|(_, target)| Some(standing(target)) == best);
         // Workflows that name their paths can each have a share of one series.
@@ -153,7 +149,7 @@ fn mostly_share<T: Ord>(series: &[&Commit], of: impl Fn(&Commit) -> BTreeSet<T>)
     counts.values().any(|count| count * 10 >= series.len().min(SAMPLE) * 7)
 }
 
-/// A job says the same or writes the same each time. A person who commits often does neither.
+/// A job repeats its message or its files. A person who commits often does not.
 fn is_repetitive(series: &[&Commit], is_bot: bool, sign: Sign) -> bool {
     let files = |commit: &Commit| {
         commit.wrote.iter().map(|file| file.replace(char::is_numeric, "")).collect()
@@ -180,7 +176,7 @@ fn is_bot(author: &str) -> bool {
     names::words(author).iter().any(is_sign)
 }
 
-fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) -> bool {
+fn explains(target: &CommitTarget<'_>, series: &[&Commit], is_bot: bool, log: &Log) -> bool {
     let own: Series<'_> = series.iter().copied().filter(|commit| touches(target, commit)).collect();
     if (is_bot || own.len() >= ROUTINE) && !target.paths.is_empty() {
         return !own.is_empty();
@@ -206,7 +202,7 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
         let is_paced = gap >= period / 2 && (period >= SHORT_PERIOD || gap <= period * 24);
         return keeps_time || (follows && (is_bot || is_paced));
     }
-    // With no step to go by, it takes a commit on most ticks, while the workflow existed.
+    // If no step shows a commit, most scheduled times need one, while the workflow existed.
     let is_edit =
         |commit: &&Commit| commit.wrote.iter().any(|file| file.ends_with(&target.workflow.path));
     let added = || log.commits.iter().rfind(is_edit).map(|commit| commit.time);
@@ -217,13 +213,13 @@ fn explains(target: &Target<'_>, series: &[&Commit], is_bot: bool, log: &Log) ->
         && own.first().map(|commit| commit.time) >= added()
 }
 
-/// The time from the tick before each commit.
-fn delays(target: &Target<'_>, series: &[&Commit]) -> Vec<TimeDelta> {
+/// The time from the previous scheduled time to each commit.
+fn delays(target: &CommitTarget<'_>, series: &[&Commit]) -> Vec<TimeDelta> {
     let delay = |commit: &&Commit| {
         let crons = target.workflow.summary.crons.iter();
-        let ticks =
+        let scheduled_times =
             crons.filter_map(|cron| cron.last_before(after(commit.time, TimeDelta::seconds(1))));
-        Some(commit.time - ticks.max()?)
+        Some(commit.time - scheduled_times.max()?)
     };
     series.iter().take(SAMPLE).filter_map(delay).collect()
 }
@@ -233,28 +229,28 @@ fn median(mut lengths: Vec<TimeDelta>) -> Option<TimeDelta> {
     lengths.get(lengths.len() / 2).copied()
 }
 
-/// The one rival that the commits name, or whose ticks they follow most closely. A tie has none.
-fn likeliest(other_writers: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
-    if let [(only, _)] = other_writers {
+/// The candidate that the commits name, or whose schedule fits them best. `None` for a tie.
+fn likeliest(candidates: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
+    if let [(only, _)] = candidates {
         return Some(*only);
     }
     let newest = series.first()?;
     let said = names::words(&format!("{} {}", newest.subject, newest.wrote.first()?));
-    let scores = other_writers.iter().map(|(index, target)| {
+    let scores = candidates.iter().map(|(index, target)| {
         let mentions = newest.wrote.iter().any(|file| target.mentions(file));
         let name = names::words(target.workflow.file_name().split('.').next().unwrap_or_default());
         let is_named = name.iter().all(|word| said.contains(word));
-        // For its period, so that a workflow that ticks all the time does not win by that alone.
+        // Relative to the period, so that a frequent workflow does not always win.
         let period = target.cadence.as_ref().map_or(1, |cadence| cadence.period().num_seconds());
         let delay = median(delays(target, series)).map_or(i64::MAX, |delay| delay.num_seconds());
         ((!mentions, !is_named, delay.saturating_mul(10_000) / period.max(1)), *index)
     });
     let mut scores: Vec<_> = scores.collect();
     scores.sort();
-    let is_unseen = other_writers.iter().all(|(_, target)| target.sign == Sign::Nothing);
+    let is_unseen = candidates.iter().all(|(_, target)| target.sign == Sign::Nothing);
     match scores.as_slice() {
         [(best, _), (next, _), ..] if best == next => None,
-        // Where no step shows a commit, a tick a few minutes nearer proves nothing.
+        // If no step shows a commit, being a few minutes closer proves nothing.
         [((mentions, named, delay), _), (next, _), ..]
             if is_unseen && (*mentions, *named, delay.saturating_mul(3) / 2) > *next =>
         {

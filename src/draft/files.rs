@@ -6,9 +6,9 @@ use chrono::TimeDelta;
 
 use super::groups::{self, Unit, literal};
 use super::job::HABIT;
-use super::job::Kind;
+use super::job::SourceKind;
 use super::other_writers::OtherWriters;
-use super::steps::{Sign, Target, covers};
+use super::steps::{CommitTarget, Sign, covers};
 use super::{Job, Output, dates};
 use crate::evidence::commit_log::{Commit, Log};
 use crate::manifest::Pattern;
@@ -17,13 +17,13 @@ use crate::text::words;
 
 /// A folder with this many authors is not one job's.
 const CROWD: usize = 5;
-/// A file that the job has passed over for this long was given up on purpose.
+/// A file that the job has not written for this long was probably dropped on purpose.
 const RETIRED_AFTER: TimeDelta = TimeDelta::days(180);
 
 /// Adds what `target` delivers. `commits` are its own, newest first.
 pub fn add(
     job: &mut Job,
-    target: &Target<'_>,
+    target: &CommitTarget<'_>,
     commits: &[&Commit],
     log: Option<&Log>,
     other_writers: &OtherWriters<'_>,
@@ -49,11 +49,11 @@ pub fn add(
             && tidied.is_ok_and(|tidied| tidied.as_str() == output.target || output.target == ".")
     };
     for mut output in outputs {
-        if let Some(rival) = other_writers.within(&output.target).filter(|_| !output.each) {
+        if let Some(other_writer) = other_writers.within(&output.target).filter(|_| !output.each) {
             output.remarks.push(format!(
-                "{rival} writes here too, and would hide a stop of this job: narrow the path, or set `author`."
+                "{other_writer} writes here too, and would hide a stop of this job: narrow the path, or set `author`."
             ));
-            output.shared_with = Some(rival.to_owned());
+            output.shared_with = Some(other_writer.to_owned());
         }
         match is_valid(&output) {
             true => job.outputs.push(Output { branch: target.branch.clone(), ..output }),
@@ -62,7 +62,7 @@ pub fn add(
     }
 }
 
-fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Output> {
+fn from_steps(job: &mut Job, target: &CommitTarget<'_>, log: Option<&Log>) -> Vec<Output> {
     if target.paths.is_empty() {
         if target.branch.is_none() {
             return Vec::new();
@@ -70,7 +70,7 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
         // A branch that a job pushes to as a whole has no other author.
         job.began = job.began.or(log.and_then(|log| Some(log.commits.last()?.time)));
         job.remarks.push("Any change to the branch that it pushes counts.".to_owned());
-        return vec![Output::new(Kind::Path, ".")];
+        return vec![Output::new(SourceKind::Path, ".")];
     }
     let is_inside_another =
         |path: &&String| target.paths.iter().any(|folder| path.starts_with(&format!("{folder}/")));
@@ -80,13 +80,13 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
         |path: &&String| log.is_some_and(|log| log.files.iter().any(|file| covers(path, file)));
     let (mut present, absent): (Vec<&String>, Vec<&String>) = paths.into_iter().partition(exists);
     match present.is_empty() {
-        // A path that starts with what only the run knows may be anywhere.
+        // A path that starts with a run-time value could be anywhere.
         true => present = absent.into_iter().filter(|path| !path.starts_with("*/")).collect(),
         false => job.left_out.extend(
             absent.into_iter().map(|path| (path.clone(), "staged, but never committed".into())),
         ),
     }
-    // Their edits would keep a folder fresh long after the job had died.
+    // Other people's edits would keep a folder fresh long after the job has stopped.
     present.retain(|path| {
         let is_shared = log.is_some_and(|log| is_shared_folder(path, log));
         job.left_out.extend(is_shared.then(|| ((*path).clone(), "many others change it".into())));
@@ -94,7 +94,7 @@ fn from_steps(job: &mut Job, target: &Target<'_>, log: Option<&Log>) -> Vec<Outp
     });
     let remark = "Named by its steps, with too few commits of its own to learn a tolerance from.";
     job.remarks.extend((!present.is_empty()).then(|| remark.to_owned()));
-    present.into_iter().map(|path| Output::new(Kind::Path, path)).collect()
+    present.into_iter().map(|path| Output::new(SourceKind::Path, path)).collect()
 }
 
 fn is_shared_folder(path: &str, log: &Log) -> bool {
@@ -107,7 +107,7 @@ fn is_shared_folder(path: &str, log: &Log) -> bool {
 
 fn from_history(
     job: &mut Job,
-    target: &Target<'_>,
+    target: &CommitTarget<'_>,
     commits: &[&Commit],
     log: &Log,
     other_writers: &OtherWriters<'_>,
@@ -146,7 +146,7 @@ fn from_history(
     let (mut units, rare) = (habitual, [groups::streams(new, other_writers), old].concat());
     let has_habits = units.iter().chain(&rare).any(|unit| unit.changes.len() >= HABIT);
     for unit in rare {
-        // A young file has changed in the last two commits, which is all that it could.
+        // A new file counts if it changed in the last two commits: it has had no more chances.
         let is_young = commits
             .get(..2)
             .is_some_and(|last| last.iter().all(|commit| unit.changes.contains(&commit.time)));
@@ -172,7 +172,7 @@ fn from_history(
     groups::outputs(units, &log.files, other_writers, &mut job.left_out)
 }
 
-/// The last change of a file that the job has long gone on without.
+/// When a file last changed, if the job stopped writing it long ago.
 fn retired(unit: &Unit, newest: Time) -> Option<Time> {
     let last = *unit.changes.last()?;
     let pairs = unit.changes.iter().zip(unit.changes.iter().skip(1));
@@ -183,7 +183,7 @@ fn retired(unit: &Unit, newest: Time) -> Option<Time> {
 }
 
 /// Joins the files that take each other's place as the date moves on.
-fn by_date(units: impl Iterator<Item = Unit>, target: &Target<'_>) -> Vec<Unit> {
+fn by_date(units: impl Iterator<Item = Unit>, target: &CommitTarget<'_>) -> Vec<Unit> {
     let mut families: BTreeMap<Option<String>, Vec<Unit>> = BTreeMap::new();
     units.for_each(|unit| families.entry(dates::family(&unit.example)).or_default().push(unit));
     let joined = families.into_iter().flat_map(|(family, units)| {

@@ -5,20 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Output;
 use super::job::HABIT;
-use super::job::Kind;
+use super::job::SourceKind;
 use super::other_writers::OtherWriters;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
 
 /// Up to this many files are listed one by one.
 const DOZEN: usize = 12;
-/// The most rhythms that are told apart among files of one kind.
+/// The most update patterns to tell apart among files of one kind.
 const RHYTHM_LIMIT: usize = 8;
 /// The most series of dated files, of one kind, that are listed one by one.
 const SERIES_LIMIT: usize = 30;
 const OUTPUT_LIMIT: usize = 40;
 
-/// A file, or a run of files that take each other's place.
+/// A file, or a series of files in which each replaces the last.
 #[derive(Debug, Clone)]
 pub struct Unit {
     pub pattern: String,
@@ -71,7 +71,7 @@ pub fn streams(rare: Vec<Unit>, other_writers: &OtherWriters<'_>) -> Vec<Unit> {
     joined.collect()
 }
 
-/// As wide as can be, for the names to come, but clear of other jobs' files where the names allow.
+/// The widest glob, so that future names match, that avoids other jobs' files where possible.
 fn own_glob(units: &[&Unit], other_writers: &OtherWriters<'_>) -> String {
     let globs = [false, true].map(|is_narrow| common_glob(units, is_narrow));
     let own = globs.iter().find(|glob| other_writers.within(glob).is_none());
@@ -99,7 +99,7 @@ pub fn outputs(
 }
 
 fn single(unit: &Unit) -> Output {
-    Output::new(Kind::Path, &unit.pattern)
+    Output::new(SourceKind::Path, &unit.pattern)
 }
 
 fn of_kind(
@@ -122,7 +122,7 @@ fn of_kind(
             None => loose.push(unit),
         }
     }
-    // Among this many rhythms, only the busiest is more than chance.
+    // With this many update patterns, all except the busiest are likely chance.
     if rhythms.len() == RHYTHM_LIMIT && !loose.is_empty() {
         loose.extend(rhythms.drain(1..).flatten());
     }
@@ -133,7 +133,7 @@ fn of_kind(
             None => loose.extend(rhythm),
         }
     }
-    // No glob can ask that each series of dated files goes on, so each needs a line.
+    // One glob cannot check that every dated series continues, so each gets its own output.
     if loose.iter().filter(|unit| unit.is_dated).count() <= SERIES_LIMIT {
         outputs.extend(loose.extract_if(.., |unit| unit.is_dated).map(single));
     }
@@ -141,7 +141,7 @@ fn of_kind(
         outputs.extend(loose.into_iter().map(single));
     } else {
         let remark = "Too many to list, so the newest stands for all, and can hide one that stops.";
-        outputs.push(Output::new(Kind::Path, own_glob(&loose, other_writers)).remark(remark));
+        outputs.push(Output::new(SourceKind::Path, own_glob(&loose, other_writers)).remark(remark));
     }
     outputs
 }
@@ -165,7 +165,7 @@ fn every_one_of(units: &[&Unit], files: &BTreeSet<String>) -> Option<Output> {
     let each = |target: String, exclude: Vec<String>| Output {
         each: true,
         exclude,
-        ..Output::new(Kind::Path, target)
+        ..Output::new(SourceKind::Path, target)
     };
     let by_glob = [false, true].into_iter().filter_map(|is_narrow| {
         let glob = common_glob(units, is_narrow);

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use crate::schedule::{Cadence, Time};
 
-/// Fewer changes than this show no habit.
+/// Fewer changes than this show no pattern.
 pub const HABIT: usize = 3;
 
 #[derive(Debug, Clone)]
@@ -24,7 +24,7 @@ pub struct Job {
 
 /// The sources that a draft uses.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum SourceKind {
     #[default]
     Path,
     Release,
@@ -32,20 +32,20 @@ pub enum Kind {
     PullRequest,
 }
 
-impl Kind {
+impl SourceKind {
     pub fn key(self) -> &'static str {
         match self {
-            Kind::Path => "path",
-            Kind::Release => "release",
-            Kind::Artifact => "artifact",
-            Kind::PullRequest => "pull_request",
+            SourceKind::Path => "path",
+            SourceKind::Release => "release",
+            SourceKind::Artifact => "artifact",
+            SourceKind::PullRequest => "pull_request",
         }
     }
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Output {
-    pub kind: Kind,
+    pub kind: SourceKind,
     pub target: String,
     pub branch: Option<String>,
     pub each: bool,
@@ -60,7 +60,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(kind: Kind, target: impl Into<String>) -> Output {
+    pub fn new(kind: SourceKind, target: impl Into<String>) -> Output {
         Output { kind, target: target.into(), ..Output::default() }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::job::Job;
 use super::other_writers::OtherWriters;
 use super::repository::Repository;
-use super::steps::{self, Target};
+use super::steps::{self, CommitTarget};
 use super::toml::manifest_text;
 use super::{authorship, files};
 use crate::manifest::Manifest;
@@ -28,7 +28,7 @@ fn scheduled(workflows: &[Workflow]) -> impl Iterator<Item = &Workflow> {
 
 /// A job for each scheduled workflow that `existing` neither watches nor ignores.
 pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest) -> Vec<Job> {
-    let targets: Vec<Target<'_>> =
+    let targets: Vec<CommitTarget<'_>> =
         scheduled(workflows).flat_map(|workflow| steps::targets(workflow, repository)).collect();
     let all_commits = authorship::attribute(&targets, repository);
 

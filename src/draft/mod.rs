@@ -17,7 +17,7 @@ mod tolerance;
 mod toml;
 pub mod watchdog;
 
-pub use job::{Job, Kind, Output};
+pub use job::{Job, Output, SourceKind};
 pub use jobs::{branches, from_workflows, jobs};
 pub use repository::Repository;
 pub use tolerance::learn;

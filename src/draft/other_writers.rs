@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::steps::Target;
+use super::steps::CommitTarget;
 use crate::evidence::commit_log::Commit;
 use crate::manifest::Pattern;
 
@@ -15,8 +15,8 @@ pub struct OtherWriters<'a>(BTreeMap<&'a str, &'a str>);
 impl<'a> OtherWriters<'a> {
     /// `commits` are those of each of `targets`, newest first.
     pub fn of(
-        own: &Target<'_>,
-        targets: &[Target<'a>],
+        own: &CommitTarget<'_>,
+        targets: &[CommitTarget<'a>],
         commits: &[Vec<&'a Commit>],
     ) -> OtherWriters<'a> {
         let mut files = BTreeMap::new();

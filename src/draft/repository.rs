@@ -1,4 +1,4 @@
-//! What is known of a repository beside its workflows.
+//! What is known about a repository, apart from its workflows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

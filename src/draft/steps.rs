@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::job::Kind;
+use super::job::SourceKind;
 use super::{Job, Output, Repository};
 use crate::manifest::Pattern;
 use crate::model::Level;
@@ -16,12 +16,12 @@ const BY_PRODUCTS: &[&str] =
     &["log", "logs", "coverage", "junit", "test", "tests", "sarif", "debug", "trace", "traces"];
 
 /// A branch that a workflow commits to, or may.
-pub struct Target<'a> {
+pub struct CommitTarget<'a> {
     pub workflow: &'a Workflow,
     pub cadence: Option<Cadence>,
     /// `None` for the default branch.
     pub branch: Option<String>,
-    /// What it stages, from the directory checked. None means everything.
+    /// What it stages, relative to the directory checked. Empty means everything.
     pub paths: Vec<String>,
     pub messages: Vec<String>,
     pub sign: Sign,
@@ -34,13 +34,13 @@ pub struct Target<'a> {
 pub enum Sign {
     /// A commit that reaches this branch.
     Commit,
-    /// A commit, to a branch that only the run knows.
+    /// A commit to a branch that is known only at run time.
     CommitSomewhere,
     /// No commit, but a script or an action that could make one.
     Nothing,
 }
 
-impl Target<'_> {
+impl CommitTarget<'_> {
     pub fn stages(&self, file: &str) -> bool {
         self.paths.is_empty() || self.paths.iter().any(|path| covers(path, file))
     }
@@ -85,8 +85,8 @@ fn input(step: &Step, key: &str) -> Option<String> {
 }
 
 /// One for each branch.
-pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Target<'a>> {
-    let mut found: Vec<Target<'a>> = Vec::new();
+pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<CommitTarget<'a>> {
+    let mut found: Vec<CommitTarget<'a>> = Vec::new();
     let is_proposed = workflow.summary.deliveries.iter().any(
         |delivery| matches!(delivery, Delivery::PullRequest { paths, .. } if !paths.is_empty()),
     );
@@ -113,7 +113,7 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Targe
         let Some(known) = found.iter_mut().find(|known| known.branch == branch) else {
             let cadence = workflow.cadence();
             let messages = messages.to_vec();
-            return found.push(Target {
+            return found.push(CommitTarget {
                 workflow,
                 cadence,
                 branch,
@@ -135,7 +135,7 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Targe
             Delivery::Commit { paths, branch, messages } => {
                 add(branch, paths, messages, Sign::Commit)
             }
-            // What is proposed is delivered once it is merged.
+            // A pull request's files reach the branch when it is merged.
             Delivery::PullRequest { paths, .. } if !paths.is_empty() => {
                 add(&Branch::Default, paths, &[], Sign::Commit)
             }
@@ -175,13 +175,13 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
     let deliveries = &workflow.summary.deliveries;
     let proposed = deliveries.iter().filter_map(|delivery| match delivery {
         Delivery::PullRequest { head: Some(head), .. } if !has_commits => {
-            Some(Output::new(Kind::PullRequest, head).remark(IF_IDLE))
+            Some(Output::new(SourceKind::PullRequest, head).remark(IF_IDLE))
         }
         Delivery::Release { tag } if tag.is_some() || (may_guess && !has_commits) => {
             let tag = tag.as_deref().unwrap_or("*");
             // A release with a fixed tag is published once, and only its assets change.
             let asset = (!tag.contains('*')).then(|| "*".to_owned());
-            Some(Output { asset, ..Output::new(Kind::Release, tag).remark(IF_IDLE) })
+            Some(Output { asset, ..Output::new(SourceKind::Release, tag).remark(IF_IDLE) })
         }
         _ => None,
     });
@@ -190,14 +190,14 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
     if !has_commits && deliveries.iter().all(is_upload) {
         outputs.extend(deliveries.iter().filter_map(|delivery| match delivery {
             Delivery::Artifact { name } if is_lasting_result(workflow, job, name) => {
-                Some(Output::new(Kind::Artifact, name))
+                Some(Output::new(SourceKind::Artifact, name))
             }
             _ => None,
         }));
     }
     let is_name = |output: &Output| {
         let says_something =
-            output.kind == Kind::Release || output.target.contains(char::is_alphanumeric);
+            output.kind == SourceKind::Release || output.target.contains(char::is_alphanumeric);
         says_something && Pattern::name(&output.target).is_ok()
     };
     job.outputs.extend(outputs.into_iter().filter(is_name));

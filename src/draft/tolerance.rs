@@ -9,7 +9,7 @@ use std::rc::Rc;
 use chrono::TimeDelta;
 
 use super::job::HABIT;
-use super::job::Kind;
+use super::job::SourceKind;
 use super::{Job, Output};
 use crate::evidence::committed::{Committed, History};
 use crate::evidence::history::Versions;
@@ -21,7 +21,7 @@ use crate::manifest::{self, Manifest};
 use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
 
-/// Habits change, so older pauses count only where there would be fewer than `ENOUGH`.
+/// Older pauses count only if there would otherwise be fewer than `ENOUGH`, since jobs change.
 const MEMORY: TimeDelta = TimeDelta::days(730);
 const ENOUGH: usize = 12;
 /// With fewer pauses than this, nothing can be said to recur.
@@ -47,7 +47,7 @@ impl Pause {
         self.to > cadence.deadline(self.from, None)
     }
 
-    /// Whether one of these outages took up much of it.
+    /// Whether these outages explain much of this pause.
     fn is_due_to(&self, outages: &[Pause]) -> bool {
         let overlap = |outage: &Pause| outage.to.min(self.to) - outage.from.max(self.from);
         outages.iter().any(|outage| overlap(outage) * 4 > self.length())
@@ -74,7 +74,7 @@ pub fn learn(jobs: &[Job], manifest: &Manifest, facts: &Facts, now: Time) -> Ask
 }
 
 fn is_same(drafted: &Output, parsed: &std::sync::Arc<manifest::Output>) -> bool {
-    drafted.kind == Kind::Path
+    drafted.kind == SourceKind::Path
         && (&drafted.target, &drafted.branch) == (&parsed.subject, &Committed::of(parsed).branch)
 }
 
@@ -178,7 +178,7 @@ impl Learner<'_> {
     }
 
     /// The longest pause that is part of the rhythm, if the schedule alone would not allow it.
-    /// A minor output pauses while the job delivers others, so a long pause is less of a suspect.
+    /// A minor output often pauses while the job writes others, so a long pause is less suspicious.
     fn longest_ordinary(&self, pauses: &[Pause], is_minor: bool) -> Option<TimeDelta> {
         let (late, on_time): (Vec<&Pause>, Vec<&Pause>) =
             pauses.iter().partition(|pause| pause.is_late(self.cadence));
@@ -198,7 +198,7 @@ impl Learner<'_> {
             index + 1 - late.partition_point(|other| *other * 3 < **length * 2) >= needed
         };
         let recurring = late.iter().enumerate().rfind(recurs).map(|(_, length)| *length);
-        // Where most pauses are late and no two alike, most of them are still no outages.
+        // If most pauses are long and all differ, the typical one is still not an outage.
         let typical =
             late.get(late.len() / 2).filter(|_| late.len() >= HABIT && late.len() > on_time.len());
         let ordinary = recurring.max(typical.copied())?;
@@ -220,7 +220,7 @@ fn recent(mut pauses: Vec<Pause>) -> Vec<Pause> {
     pauses.split_off(old.min(pauses.len().saturating_sub(ENOUGH)))
 }
 
-/// Three tenths more, and at least the 18 hours by which a run may start late, in whole days.
+/// Adds 30%, or at least 18 hours because a run may start that late. Gives whole days.
 fn with_margin(pause: TimeDelta) -> TimeDelta {
     let length = pause + (pause * 3 / 10).max(TimeDelta::hours(18));
     TimeDelta::days((length + TimeDelta::hours(23)).num_days())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 
-use super::job::Kind;
+use super::job::SourceKind;
 use super::{Job, Output};
 use crate::text::escape::terminal;
 use crate::text::words;
@@ -77,7 +77,7 @@ impl Output {
         ];
         let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();
         match (self.kind, quoted(&self.target)) {
-            (Kind::Path, target) if keys.is_empty() => target,
+            (SourceKind::Path, target) if keys.is_empty() => target,
             (kind, target) => format!("{{ {} = {target}{keys} }}", kind.key()),
         }
     }

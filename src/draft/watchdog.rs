@@ -7,7 +7,7 @@ use crate::manifest::{Landing, Manifest};
 use crate::workflow::syntax::Step;
 use crate::workflow::{Delivery, Workflow};
 
-/// Stands where nothing says which repository holds the Action.
+/// Used when the Action's repository is not known.
 pub const PLACEHOLDER: &str = "OWNER/freshdog@COMMIT";
 const CHECKOUT: &str = "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1";
 

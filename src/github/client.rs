@@ -74,7 +74,7 @@ impl Call {
 pub struct Client {
     shared: Rc<Shared>,
     budget: Budget,
-    /// The point in the run before which a rate limit forbids any call.
+    /// No call is made before this time in the run, because of a rate limit.
     resting_until: Rc<Cell<Duration>>,
 }
 
@@ -83,7 +83,7 @@ struct Shared {
     token: Option<Token>,
     web: Web,
     slots: Semaphore,
-    /// The least time between two calls, and the point in the run that the next one may have.
+    /// The least time between two calls, and the earliest time for the next one.
     pace: Duration,
     next_turn: Cell<Duration>,
     token_expiry: Rc<Cell<Option<Time>>>,
@@ -126,7 +126,7 @@ impl Client {
         self.shared.slots.available_permits() < CONCURRENT_CALLS
     }
 
-    /// The same connection with other time to spend, and no memory of a spent rate limit.
+    /// The same connection with a new time budget and no remembered rate limit.
     pub fn with_budget(&self, budget: Budget) -> Client {
         Client { shared: self.shared.clone(), budget, resting_until: Rc::default() }
     }

@@ -77,7 +77,7 @@ impl RepoApi {
         }
     }
 
-    /// One of many: it has been looked up already, and may make only `allowance` reads.
+    /// For a repository of a fleet: it is already looked up, and may make only `allowance` reads.
     pub fn among_many(
         client: Client,
         name: RepoName,
@@ -102,7 +102,7 @@ impl RepoApi {
         RepoApi { client, remembered: Rc::default(), ..self.clone() }
     }
 
-    /// The same repository with other time to spend. A failed lookup of it is tried anew.
+    /// The same repository with a new time budget. A failed lookup is tried again.
     pub fn with_budget(&self, budget: Budget) -> RepoApi {
         let known = self.repository.get().filter(|known| known.is_ok()).cloned();
         // Every call can do without the lookup, so it must not use up their time.
@@ -111,7 +111,7 @@ impl RepoApi {
         RepoApi { first_client, repository: Rc::new(OnceCell::new_with(known)), ..fresh }
     }
 
-    /// For reads that the work can do without.
+    /// Uses a short time budget, for optional reads.
     pub fn briefly(&self) -> RepoApi {
         RepoApi { client: self.client.with_budget(self.client.budget().share()), ..self.clone() }
     }
@@ -128,7 +128,8 @@ impl RepoApi {
         self.repository.get_or_init(read).await.as_ref().map_err(ApiError::clone)
     }
 
-    /// Under the repository's current name, so that a rename costs one redirect and no write meets one.
+    /// Uses the repository's current name, so that a rename costs one redirect and no write is
+    /// redirected.
     async fn url(&self, route: &Route) -> Url {
         let current =
             self.repository().await.ok().and_then(|found| RepoName::parse(&found.full_name));
@@ -252,7 +253,7 @@ fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, ApiError> {
     serde_json::from_slice(&reply.body).map_err(unreadable)
 }
 
-/// serde's own message may quote the reply.
+/// Leaves out serde's own message, which may quote the reply.
 fn unreadable(error: serde_json::Error) -> ApiError {
     let what = if error.is_data() { "its JSON has another shape" } else { "it is not whole JSON" };
     ApiError::Unreadable(what.to_owned())

@@ -28,7 +28,7 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<Check>> {
     }))
 }
 
-/// A guard is broken unless its secret is known to be set. That runs were green says nothing.
+/// A guard counts as broken unless its secret is known to be set. Green runs do not prove that.
 fn silent_skip(cx: &JobContext<'_>, Finding { check, secrets }: Finding) -> Asked<Check> {
     let is_optional = |name: &String| {
         cx.job

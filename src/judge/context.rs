@@ -19,7 +19,7 @@ pub struct JobContext<'a> {
     pub workflow: Option<&'a Workflow>,
     /// The workflow's crons, which its runs follow.
     pub schedule: Option<Cadence>,
-    /// A job is judged again as answers arrive, and the static rules are slow.
+    /// Cached, because a job is judged again as answers arrive and the static rules are slow.
     pub findings: OnceCell<Vec<Finding>>,
 }
 
@@ -49,7 +49,8 @@ impl<'a> JobContext<'a> {
             match self.facts.ask(FirstCommit(workflow.path.clone()))?.ok().and_then(|first| *first)
             {
                 Some(first) => Ok(Some(first)),
-                // Without GitHub there is no day to go by; with it, a failed read leaves the day unknown.
+                // Without GitHub, there is no start date. With GitHub, a failed read makes it
+                // unknown.
                 None if self.facts.ask(RepositoryInfo)?.is_err() => Ok(None),
                 None => created,
             },

@@ -3,12 +3,12 @@
 use super::CheckInput;
 use crate::model::{Check, JobReport, Report, Rule, Status};
 
-/// What a draft is called, where a manifest has its file's name.
+/// The name that messages use for a draft, in place of a file name.
 pub const DRAFT: &str = "the inferred manifest";
 
 pub fn weigh(input: &CheckInput<'_>, report: &mut Report) {
     forget_the_draft(input, report);
-    // With a manifest, a job would name such a workflow and be broken. Here it would just vanish.
+    // An unreadable workflow gets no inferred job, so it would otherwise go unnoticed.
     let is_unread = |check: &&mut Check| {
         let mut invalid =
             input.all_workflows().iter().filter(|workflow| workflow.invalid.is_some());
@@ -25,7 +25,8 @@ pub fn weigh(input: &CheckInput<'_>, report: &mut Report) {
     }
 }
 
-/// A step may stage a file that seldom changes beside its real output, and no history says which is which.
+/// A step may stage a rarely changed file next to its real output, and a draft cannot tell which is
+/// which.
 fn excuse_by_a_fresh_sibling(job: &mut JobReport, checks: &mut [Check]) {
     let mut own: Vec<&mut Check> =
         checks.iter_mut().filter(|check| check.job.as_ref() == Some(&job.name)).collect();
@@ -46,7 +47,7 @@ fn excuse_by_a_fresh_sibling(job: &mut JobReport, checks: &mut [Check]) {
     *job = JobReport::new(&job.name, job.repo.as_deref());
 }
 
-/// No file holds a draft, so its lines lead nowhere. The job's schedule stands in.
+/// A draft has no file to point to, so point to the job's schedule instead.
 fn forget_the_draft(input: &CheckInput<'_>, report: &mut Report) {
     for check in report.checks.iter_mut().filter(|check| check.file.as_deref() == Some(DRAFT)) {
         let job = check.job.as_deref().and_then(|name| input.manifest.job(name));

@@ -30,7 +30,7 @@ pub struct CheckInput<'a> {
     /// Empty means all.
     pub jobs: Vec<String>,
     pub strict: bool,
-    /// An output that fails this is left out, and its job is not watched by its runs instead.
+    /// Outputs for which this is false are skipped. Their job is not judged by its runs instead.
     pub may_read: fn(&Output) -> bool,
     /// Whether a `silent-skip` finding still fails when `--only` leaves secrets out.
     pub doubts_unasked_secrets: bool,
@@ -40,12 +40,12 @@ pub struct CheckInput<'a> {
     pub retention: TimeDelta,
     /// The times of earlier runs, oldest first, where a logbook is kept.
     pub logbook: Option<Vec<Time>>,
-    /// By each key that a manifest can name them with.
+    /// The workflows, under every name that a manifest can use for them.
     pub by_name: HashMap<String, &'a Workflow>,
 }
 
 impl<'a> CheckInput<'a> {
-    /// The whole question, with GitHub's default retention and nothing known of the caller.
+    /// Asks for every check, with GitHub's default retention and nothing known about the caller.
     pub fn new(
         manifest: &'a Manifest,
         workflows: &'a Fact<WorkflowSet>,

@@ -83,7 +83,7 @@ fn distant_start(input: &CheckInput<'_>, job: &Job) -> Option<Check> {
     Some(check.via(Via::Manifest).at(&job.at).fix("correct `since`"))
 }
 
-/// A job that has not been due yet has had no run to vouch for its secrets and settings.
+/// A job that has not been due yet has no run to show that its secrets and settings work.
 fn excuse_while_pending(checks: &mut [Check]) {
     let of = |rule: Rule| {
         checks.iter().filter(move |check| check.rule == rule).map(|check| check.status)
@@ -100,8 +100,8 @@ fn excuse_while_pending(checks: &mut [Check]) {
     }
 }
 
-/// Whatever is broken is a cause. A warning that its judge marked as a suspect stays one only when
-/// delivery has stopped, which is what this returns.
+/// Marks each broken check as a cause. A warning stays a cause only if delivery has stopped.
+/// Returns whether it has stopped.
 fn mark_causes(checks: &mut [Check]) -> bool {
     let is_symptom = |check: &Check| matches!(check.rule, Rule::OutputAge | Rule::OutputContent);
     let has_stopped = checks.iter().any(|check| is_symptom(check) && check.status.is_failure());

@@ -119,7 +119,7 @@ pub fn of_work(due: Due<'_>, members: &[Member]) -> Vec<Check> {
         [_] => "was written".to_owned(),
         _ => format!("was written: {}", words::count(members.len(), "file")),
     };
-    // New bytes around an old time inside are no new data.
+    // A changed file with an old timestamp inside is not new data.
     let age = output.content.timestamp.is_some().then(|| due.of_members(members, Via::Content));
     let content = content::judge(output, members);
     [Some(check(output, Status::Ok, &what)), age.filter(|age| age.status != Status::Ok), content]

@@ -42,7 +42,7 @@ pub fn report(input: &CheckInput<'_>, findings: Vec<Findings>) -> Report {
     }
     report.checks.extend(waivers::review(input, &report.checks));
     report.checks.iter_mut().for_each(|check| check.repo = input.repo.clone());
-    let mut told = HashSet::new();
-    report.notes.retain(|note| told.insert(note.clone()));
+    let mut seen = HashSet::new();
+    report.notes.retain(|note| seen.insert(note.clone()));
     report
 }

@@ -46,7 +46,7 @@ pub fn review(input: &CheckInput<'_>, checks: &[Check]) -> Vec<Check> {
     let warnings = input.manifest.waivers.iter().filter_map(|waiver| {
         let job = waiver.job.as_ref().and_then(|name| input.manifest.job(name));
         let is_in_scope = input.jobs.is_empty() || job.is_some_and(|job| input.selects(job));
-        // These two have a check only while something is wrong, or only with issues on.
+        // These two rules give a check only while something is wrong, or only with issues on.
         let may_be_absent = matches!(waiver.rule, Some(Rule::Alert | Rule::WatchdogGap))
             || !input.asks_everything();
         let (what, fix) = match waiver.until {

@@ -23,7 +23,7 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<Check>> {
     }
 }
 
-/// What keeps the job's workflow file from giving a schedule, secrets and permissions.
+/// Why the job's workflow file cannot be used, if it cannot.
 pub fn unreadable(cx: &JobContext<'_>) -> Option<Check> {
     let name = cx.job.workflow.as_ref()?.as_str();
     let broken = |message: String| {

@@ -157,7 +157,7 @@ fn permission(scope: &str, level: &str) -> Result<(String, Level), Mistake> {
         copilot-requests deployments discussions drives id-token issues models packages pages \
         pull-requests repository-projects security-events statuses vulnerability-alerts";
     let scope = scope.to_lowercase().replace('_', "-");
-    // GitHub adds scopes, so only a near miss of a known one is taken for a mistake.
+    // GitHub keeps adding scopes, so refuse only what looks like a typo of a known one.
     if let Some(near) = words::nearest(&scope, SCOPES.split(' ')).filter(|near| *near != scope) {
         return Err(Mistake::new(
             format!("unknown scope `{scope}`"),

@@ -135,7 +135,7 @@ fn kind_of(table: &Table<'_>, kinds: &'static [Kind]) -> Option<&'static Kind> {
     None
 }
 
-/// A key that did nothing would promise a check that never runs.
+/// Refuses keys that this source ignores: they would suggest a check that never runs.
 fn refuse_foreign_keys(table: &Table<'_>, spec: &Spec, kinds: &[Kind]) {
     for (key, _) in table.typed() {
         let is_for_text = Content::TEXT_KEYS.contains(&key) || key == "min_bytes";

@@ -19,7 +19,7 @@ pub struct Pattern {
 impl Pattern {
     /// A path, in which `*` stops at `/`. Backslashes, `./` and doubled slashes are tidied away.
     pub fn path(typed: &str) -> Result<Pattern, Mistake> {
-        // A report shows a path whole, so a URL with a credential must not pass for one.
+        // Reports show paths in full, so refuse a URL, which may hold a credential.
         if typed.contains("://") {
             return Err(Mistake::new("this is a web address, not a path", "write `url = \"…\"`"));
         }

@@ -1,4 +1,4 @@
-//! The tables beside the jobs: waivers, ignored workflows and alert settings.
+//! The manifest's other tables: waivers, ignored workflows and alert settings.
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use chrono_tz::Tz;

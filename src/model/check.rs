@@ -25,7 +25,7 @@ impl Status {
         matches!(self, Status::Stale | Status::Broken)
     }
 
-    /// Rules out exit 0.
+    /// Whether this status prevents exit 0.
     pub fn is_red(self) -> bool {
         self >= Status::Unverifiable
     }
@@ -89,7 +89,7 @@ pub struct Check {
     /// A warning about the watchdog itself, which goes into the shared issue.
     #[serde(skip)]
     pub notify: bool,
-    /// A warning that stands for a question about the watchdog which could not be answered.
+    /// A warning that a question about the watchdog could not be answered.
     #[serde(skip)]
     pub unanswered: bool,
 }

@@ -1,4 +1,4 @@
-//! The order in which every format for people tells a report: a block a job, worst first.
+//! The layout that all formats for people share: one block for each job, worst first.
 
 use super::report::worst_of;
 use super::{Check, JobReport, Report, Rule, Status, Verdict};

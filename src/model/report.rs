@@ -26,7 +26,7 @@ pub struct JobReport {
     pub repo: Option<String>,
     pub green_runs_since_change: Option<usize>,
     pub stopped: Option<Stop>,
-    /// What the runs did meanwhile, a sentence a line.
+    /// What the runs did since delivery stopped, one sentence on each line.
     #[serde(default)]
     pub story: Vec<String>,
     /// The run or pull request that the story ends on.
@@ -75,7 +75,7 @@ pub struct Report {
     /// What was left out or could not be followed.
     #[serde(default)]
     pub notes: Vec<String>,
-    /// The open issues that tell of these findings.
+    /// The open issues about these findings.
     #[serde(default)]
     pub issues: Vec<String>,
     /// The text of files that checks point into, for formats that quote a line.

@@ -95,7 +95,7 @@ impl Replay {
         self.lanes().any(|lane| lane.known_from.is_some())
     }
 
-    /// Episodes are the answer, not a failure. An answer from part of history is no answer.
+    /// Finding episodes is not a failure. Incomplete history is.
     pub fn exit_code(&self) -> u8 {
         if self.is_reviewable() && !self.lanes().any(|lane| lane.incomplete) { 0 } else { 3 }
     }

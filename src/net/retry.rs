@@ -9,7 +9,7 @@ use crate::schedule::Time;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const TRIES: u32 = 4;
-/// GitHub asks for a minute's rest where a limit names no time.
+/// GitHub asks clients to wait a minute when a rate limit gives no time.
 const UNNAMED_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -25,7 +25,7 @@ pub fn render(report: &Report) -> String {
                 "rules": rules.into_iter().map(rule).collect::<Vec<Value>>(),
             }},
             "invocations": [{
-                // An empty list of results must not pass for an all-clear.
+                // An empty list of results must not look like success.
                 "executionSuccessful": report.verdict() != Verdict::NotReviewable,
                 "toolExecutionNotifications": notes.collect::<Vec<Value>>(),
             }],

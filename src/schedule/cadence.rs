@@ -40,15 +40,15 @@ pub enum Cadence {
 
 /// 2024-01-01. Gaps are sampled from a fixed day, so that grace does not drift with the clock.
 const SAMPLE_START: TimeDelta = TimeDelta::days(19_723);
-const SAMPLED_TICKS: usize = 29;
+const SAMPLED_TIMES: usize = 29;
 
 impl Cadence {
     /// `None` when there is no cron.
     pub fn of_crons(crons: Vec<Cron>) -> Option<Cadence> {
-        let first = next_tick(&crons, after(Time::UNIX_EPOCH, SAMPLE_START));
-        let ticks = std::iter::successors(first, |tick| next_tick(&crons, *tick));
-        let ticks: Vec<Time> = ticks.take(SAMPLED_TICKS).collect();
-        let pairs = ticks.iter().zip(ticks.iter().skip(1));
+        let first = next_scheduled(&crons, after(Time::UNIX_EPOCH, SAMPLE_START));
+        let times = std::iter::successors(first, |scheduled| next_scheduled(&crons, *scheduled));
+        let times: Vec<Time> = times.take(SAMPLED_TIMES).collect();
+        let pairs = times.iter().zip(times.iter().skip(1));
         let mut gaps: Vec<TimeDelta> = pairs.map(|(earlier, later)| *later - *earlier).collect();
         gaps.sort();
         let median_gap = *gaps.get(gaps.len() / 2)?;
@@ -80,7 +80,7 @@ impl Cadence {
     pub fn next_due(&self, time: Time) -> Time {
         match self {
             Cadence::Named(named) => after(time, named.period),
-            Cadence::Crons { crons, .. } => next_tick(crons, time).unwrap_or(time),
+            Cadence::Crons { crons, .. } => next_scheduled(crons, time).unwrap_or(time),
         }
     }
 
@@ -124,6 +124,6 @@ impl Cadence {
     }
 }
 
-fn next_tick(crons: &[Cron], time: Time) -> Option<Time> {
+fn next_scheduled(crons: &[Cron], time: Time) -> Option<Time> {
     crons.iter().filter_map(|cron| cron.next_after(time)).min()
 }

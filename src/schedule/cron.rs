@@ -61,18 +61,18 @@ impl Cron {
         &self.text
     }
 
-    /// The first tick strictly after `time`.
+    /// The first scheduled time strictly after `time`.
     pub fn next_after(&self, time: Time) -> Option<Time> {
         let local = self.local(time)?;
-        let tick = self.pattern.find_next_occurrence(&local, false).ok()?;
-        Some(tick.with_timezone(&Utc))
+        let scheduled = self.pattern.find_next_occurrence(&local, false).ok()?;
+        Some(scheduled.with_timezone(&Utc))
     }
 
-    /// The last tick strictly before `time`.
+    /// The last scheduled time strictly before `time`.
     pub fn last_before(&self, time: Time) -> Option<Time> {
         let local = self.local(time)?;
-        let tick = self.pattern.find_previous_occurrence(&local, false).ok()?;
-        Some(tick.with_timezone(&Utc))
+        let scheduled = self.pattern.find_previous_occurrence(&local, false).ok()?;
+        Some(scheduled.with_timezone(&Utc))
     }
 
     /// `None` at the calendar's ends, where a zone's offset would overflow.

@@ -1,10 +1,10 @@
-//! Keeps text from a repository or a server inert wherever it is shown.
+//! Escapes text from a repository or a server, so that it is safe to show.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// One line that neither a terminal nor the Actions runner will obey.
+/// One line with nothing that a terminal or the Actions runner would treat as a command.
 pub fn terminal(text: &str) -> String {
     let visible: String = text
         .chars()

@@ -27,7 +27,8 @@ pub async fn apply(
 ) -> Result<Option<String>, ApiError> {
     match action {
         Action::Create(draft) => return create(tracker, settings, draft, checks).await,
-        // In this order a lost comment is made by the next run, and none is repeated while edits fail.
+        // With this order, the next run retries a lost comment, and failing edits cause no repeated
+        // comments.
         Action::Edit { number, body, comment } => {
             tracker.update(*number, json!({ "body": body })).await?;
             if let Some((comment, recorded)) = comment {
@@ -43,18 +44,18 @@ pub async fn apply(
             {
                 return create(tracker, settings, draft, checks).await;
             }
-            // Reopening has told everyone already.
+            // Reopening has already notified everyone, so this may fail.
             tracker.comment(*number, comment).await.ok();
         }
         Action::Close { number, comment } => {
             tracker
                 .update(*number, json!({ "state": "closed", "state_reason": "completed" }))
                 .await?;
-            // The closing has told everyone already.
+            // Closing has already notified everyone, so this may fail.
             tracker.comment(*number, comment).await.ok();
         }
         Action::Fold { number, into } => {
-            // Without its marker, the twin is never taken for the issue to reopen.
+            // Remove the marker, so that the duplicate is never reopened.
             let body = format!("Duplicate of #{into}, which two runs opened at the same time.");
             match tracker
                 .update(

@@ -1,4 +1,4 @@
-//! Reads the issues, has them planned and written, and says in `alert` checks how that went.
+//! Reads the issues, plans and applies changes, and reports the result as `alert` checks.
 
 use super::apply::{apply, check, describe};
 use super::tracker::Tracker;
@@ -9,7 +9,7 @@ use crate::github::{ApiError, RepoApi, needing};
 use crate::manifest::AlertSettings;
 use crate::model::{Check, Fact, Report, Status, Unknown};
 
-pub struct Delivery<'a> {
+pub struct IssueChannel<'a> {
     pub api: Fact<RepoApi>,
     /// The manifest's path from the repository's root. It tells this watchdog's issues from another's.
     pub manifest: &'a str,
@@ -19,12 +19,12 @@ pub struct Delivery<'a> {
 
 /// `has_left` says whether a job that has an issue but no alarm is gone for good.
 pub async fn deliver(
-    delivery: &Delivery<'_>,
+    channel: &IssueChannel<'_>,
     alarms: Alarms,
     has_left: impl AsyncFn(&str) -> bool,
     report: &mut Report,
 ) {
-    let checks = match try_to_deliver(delivery, alarms, has_left, report).await {
+    let checks = match try_to_deliver(channel, alarms, has_left, report).await {
         Ok(checks) if checks.is_empty() => {
             vec![check(Status::Ok, "the repository's issues can be read, and are turned on")]
         }
@@ -56,23 +56,23 @@ fn issues_are_off() -> Unknown {
 }
 
 async fn try_to_deliver(
-    delivery: &Delivery<'_>,
+    channel: &IssueChannel<'_>,
     mut alarms: Alarms,
     has_left: impl AsyncFn(&str) -> bool,
     report: &mut Report,
 ) -> Fact<Vec<Check>> {
-    let api = delivery.api.as_ref().map_err(Unknown::clone)?;
+    let api = channel.api.as_ref().map_err(Unknown::clone)?;
     match api.repository().await {
         Ok(repository) if repository.has_issues == Some(false) => return Err(issues_are_off()),
         Ok(repository) if repository.archived == Some(true) => {
             return Err(Unknown::because("the repository is archived").fix("use `--issues off`"));
         }
-        _ if !api.client.has_token() && !delivery.is_dry_run => {
+        _ if !api.client.has_token() && !channel.is_dry_run => {
             return Err(Unknown::because("there is no token").fix("set GITHUB_TOKEN"));
         }
         _ => {}
     }
-    let tracker = Tracker { api, manifest: delivery.manifest };
+    let tracker = Tracker { api, manifest: channel.manifest };
     let mut issues = tracker.open().await.map_err(unknown)?;
     for issue in &issues {
         if let (Topic::Job(name), false) =
@@ -90,9 +90,9 @@ async fn try_to_deliver(
     }
     let plan = |issues: &[TrackedIssue]| {
         Planner {
-            manifest: delivery.manifest,
+            manifest: channel.manifest,
             now: report.now,
-            remind: delivery.settings.remind,
+            remind: channel.settings.remind,
             issues,
         }
         .plan(&alarms)
@@ -103,7 +103,7 @@ async fn try_to_deliver(
         _ => None,
     });
     let new_topics: Vec<&Topic> = new_topics.collect();
-    // Without the closed ones a relapse gets a new issue, which is better than none.
+    // If closed issues cannot be read, a new issue is opened instead. That is better than no alarm.
     if !new_topics.is_empty()
         && let Ok(closed) = tracker.closed(&new_topics).await
     {
@@ -119,12 +119,12 @@ async fn try_to_deliver(
     let mut checks = Vec::new();
     for action in &actions {
         let what = describe(action);
-        if delivery.is_dry_run {
+        if channel.is_dry_run {
             report.notes.push(format!("dry run: would {what}"));
             continue;
         }
         tracing::info!("going to {}", crate::text::escape::terminal(&what));
-        match (apply(&tracker, delivery.settings, action, &mut checks).await, action) {
+        match (apply(&tracker, channel.settings, action, &mut checks).await, action) {
             (Ok(Some(url)), _) => report.issues.push(url),
             (Ok(_), Action::Reopen { number, .. }) => open.extend(
                 issues

@@ -4,4 +4,4 @@ mod apply;
 mod deliver;
 mod tracker;
 
-pub use deliver::{Delivery, deliver};
+pub use deliver::{IssueChannel, deliver};

@@ -14,7 +14,7 @@ use crate::github::{ApiError, RepoApi, Route};
 use crate::net::{Repeat, Retries};
 use crate::schedule::Time;
 
-/// A write whose outcome is unknown is looked for, and tried again, this often.
+/// How many times to try a write whose outcome is unknown.
 const TRIES: usize = 6;
 /// A list may not show a new issue at once.
 const LIST_LAG: Duration = Duration::from_secs(2);
@@ -28,7 +28,7 @@ pub struct Tracker<'a> {
 
 pub struct Created {
     pub url: Option<String>,
-    /// What GitHub would not take with it: "labels" or "assignees".
+    /// What GitHub refused to set: "labels" or "assignees".
     pub left_out: Vec<&'static str>,
 }
 
@@ -65,7 +65,7 @@ impl Tracker<'_> {
         })
     }
 
-    /// Every page, and not through search or a label: both can lose an issue.
+    /// Reads every page. A search or a label filter could miss an issue.
     pub async fn open(&self) -> Result<Vec<TrackedIssue>, ApiError> {
         let issues = self
             .api
@@ -90,7 +90,7 @@ impl Tracker<'_> {
         Ok(known(&self.api.briefly().list(route, None, 10, has_all).await?.items))
     }
 
-    /// A label or an assignee that GitHub refuses is dropped rather than the alarm.
+    /// If GitHub refuses a label or an assignee, the issue is created without it.
     pub async fn create(&self, draft: &Draft, labels: &[String]) -> Result<Created, ApiError> {
         let Draft { topic, title, body, assignees } = draft;
         let assignees = assignees.get(..ASSIGNEE_LIMIT).unwrap_or(assignees);

@@ -13,7 +13,7 @@ use crate::text::words;
 const OPENED_IN_A_RUN: usize = 5;
 const RELAPSE: TimeDelta = TimeDelta::days(14);
 
-/// An issue of this manifest's, by an author who can be trusted.
+/// An issue that belongs to this manifest and has a trusted author.
 #[derive(Debug, Clone)]
 pub struct TrackedIssue {
     pub number: u64,
@@ -56,7 +56,7 @@ pub enum Action {
         number: u64,
         comment: String,
     },
-    /// Closes a twin that a racing run opened.
+    /// Closes a duplicate that a concurrent run opened.
     Fold {
         number: u64,
         into: u64,
@@ -91,7 +91,7 @@ impl Planner<'_> {
         }
         actions.extend(self.plan_one(&with_overflow(alarms.shared.clone(), &overflow)));
         actions.extend(self.plan_one(&alarms.test));
-        // When time is short, a new alarm matters most.
+        // New alarms go first, in case time runs out.
         actions
             .sort_by_key(|action| !matches!(action, Action::Create { .. } | Action::Reopen { .. }));
         actions
@@ -112,11 +112,11 @@ impl Planner<'_> {
             (State::HealthyBut(unknowns), _) => {
                 let is_settled = |issue: &&&TrackedIssue| {
                     IssueState::of_body(&issue.body)
-                        .is_none_or(|told| told.failures.is_disjoint(unknowns))
+                        .is_none_or(|issue_state| issue_state.failures.is_disjoint(unknowns))
                 };
                 let close = |issue: &&TrackedIssue| Action::Close {
                     number: issue.number,
-                    comment: "All that this issue told of is settled.".to_owned(),
+                    comment: "Everything that this issue reported is resolved.".to_owned(),
                 };
                 open.iter().filter(is_settled).map(close).collect()
             }
@@ -135,12 +135,12 @@ impl Planner<'_> {
 
     /// Opens an issue for a topic that has no open one.
     fn raise(&self, alarm: &Alarm, trouble: &Trouble) -> Option<Action> {
-        let told =
+        let issue_state =
             IssueState::new(trouble.failures.clone(), trouble.began.unwrap_or(self.now), self.now);
         let draft = Draft {
             topic: alarm.topic.clone(),
             title: body::title(&alarm.topic, self.manifest),
-            body: body::issue(&alarm.topic, self.manifest, &told, &trouble.text),
+            body: body::issue(&alarm.topic, self.manifest, &issue_state, &trouble.text),
             assignees: alarm.assignees.clone(),
         };
         let of_topic = self.issues.iter().filter(|issue| issue.topic == alarm.topic);
@@ -148,7 +148,7 @@ impl Planner<'_> {
             .filter_map(|issue| Some((issue, issue.closed?)))
             .max_by_key(|(issue, closed)| (closed.at, issue.number));
         if let Some((issue, closed)) = last {
-            // A run that saw only a part sees fewer failures, which is no change.
+            // A partial run sees fewer failures. That does not count as a change.
             let has_the_same = |before: IssueState| match carry(&before, trouble).failures {
                 failures if alarm.may_only_create => failures.is_subset(&before.failures),
                 failures => failures == before.failures,
@@ -171,19 +171,26 @@ impl Planner<'_> {
         let blank =
             || IssueState::new(Default::default(), trouble.began.unwrap_or(self.now), self.now);
         let before = IssueState::of_body(&issue.body).unwrap_or_else(blank);
-        let told = carry(&before, trouble);
-        let lead = if told.failures != before.failures {
+        let issue_state = carry(&before, trouble);
+        let lead = if issue_state.failures != before.failures {
             Some("What is wrong has changed.".to_owned())
         } else {
             let is_due = self.remind.is_some_and(|remind| self.now - before.at >= remind);
             is_due.then(|| {
-                format!("This is still failing, after {}.", words::span(self.now - told.began))
+                format!(
+                    "This is still failing, after {}.",
+                    words::span(self.now - issue_state.began)
+                )
             })
         };
-        let body_with =
-            |told: &IssueState| body::issue(&issue.topic, self.manifest, told, &trouble.text);
+        let body_with = |issue_state: &IssueState| {
+            body::issue(&issue.topic, self.manifest, issue_state, &trouble.text)
+        };
         let comment = lead.map(|lead| {
-            (body::comment(&lead, &trouble.text), body_with(&IssueState { at: self.now, ..told }))
+            (
+                body::comment(&lead, &trouble.text),
+                body_with(&IssueState { at: self.now, ..issue_state }),
+            )
         });
         let body = body_with(&before);
         let is_current = body.trim_end() == issue.body.replace("\r\n", "\n").trim_end();

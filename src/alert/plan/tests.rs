@@ -29,13 +29,13 @@ fn failing(failures: &str) -> State {
     State::Failing(trouble(failures))
 }
 
-fn open(number: u64, failures: &str, told_days_ago: i64) -> TrackedIssue {
-    let told = IssueState::new(keys(failures), days_ago(99), days_ago(told_days_ago));
+fn open(number: u64, failures: &str, notified_days_ago: i64) -> TrackedIssue {
+    let issue_state = IssueState::new(keys(failures), days_ago(99), days_ago(notified_days_ago));
     TrackedIssue {
         number,
         url: None,
         topic: topic(),
-        body: body::issue(&topic(), "m", &told, "text"),
+        body: body::issue(&topic(), "m", &issue_state, "text"),
         closed: None,
     }
 }

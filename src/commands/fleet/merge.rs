@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 use walkdir::WalkDir;
 
 use super::report::{FleetReport, JobKey, key, statuses};
-use super::scope::{Scope, Shard, Target, label};
+use super::scope::{FleetTarget, Scope, Shard, label};
 use crate::model::{Check, Fact, Report, Rule, Status, Unknown};
 use crate::schedule::Time;
 use crate::text::words;
@@ -21,14 +21,14 @@ const FOLDER_DEPTH: usize = 3;
 const SAME_SWEEP: TimeDelta = TimeDelta::days(1);
 
 /// The shards of one command line, by their index.
-type Sweeps = BTreeMap<(BTreeSet<Target>, u64, Question), BTreeMap<u64, FleetReport>>;
+type Sweeps = BTreeMap<(BTreeSet<FleetTarget>, u64, Question), BTreeMap<u64, FleetReport>>;
 /// Whether a sweep was narrowed, and its extras.
 type Question = (bool, BTreeSet<String>);
 
 /// `paths` are reports, or folders of them. Each of `expected` must be among their targets.
 pub fn merge(
     paths: &[PathBuf],
-    expected: BTreeSet<Target>,
+    expected: BTreeSet<FleetTarget>,
     now: Time,
     strict: bool,
 ) -> FleetReport {
@@ -68,7 +68,8 @@ pub fn merge(
         }
         fleet.scope.targets.extend(targets);
     }
-    let unreported: BTreeSet<Target> = expected.difference(&fleet.scope.targets).cloned().collect();
+    let unreported: BTreeSet<FleetTarget> =
+        expected.difference(&fleet.scope.targets).cloned().collect();
     if !unreported.is_empty() {
         let (name, why) = (label(&unreported), Unknown::because("no report covers it"));
         gaps.push(why.check(Rule::Coverage, &name, &format!("what {name} holds")));
@@ -89,7 +90,7 @@ pub fn merge(
     fleet.finish()
 }
 
-/// A folder without a report stands for itself, so that it is reported.
+/// Returns the folder itself if it has no report, so that it shows up as a problem.
 fn reports_in(path: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(path).max_depth(FOLDER_DEPTH).sort_by_file_name().into_iter();
     let files = entries.flatten().map(walkdir::DirEntry::into_path);
@@ -154,7 +155,7 @@ fn add(fleet: &mut FleetReport, part: FleetReport) {
     let overview = part.overview();
     let FleetReport { mut report, scope: more } = part;
     report.notes.retain(|note| !overview.contains(note));
-    // Two sweeps may share a repository. Of two reports on a job, the worse one stands.
+    // Two sweeps may share a repository. Keep the worse report of each job.
     let (known, new) = (statuses(&fleet.report), statuses(&report));
     let is_worse = |job: &JobKey| new.get(job) > known.get(job);
     retain_jobs(&mut fleet.report, |job| !is_worse(job));

@@ -23,7 +23,7 @@ impl FleetReport {
         FleetReport { report: Report { strict, ..Report::new(now, Vec::new(), Vec::new()) }, scope }
     }
 
-    /// Tells this fleet's issue from any other. A run that asks less must not close it.
+    /// Identifies this fleet's issue. A run that checks less must not close it.
     pub fn id(&self) -> String {
         let extras = self.scope.extras.iter().map(|extra| format!(" +{extra}"));
         format!("fleet:{}{}", label(&self.scope.targets), extras.collect::<String>())
@@ -50,7 +50,7 @@ impl FleetReport {
         self
     }
 
-    /// The notes that follow from the whole, and so are not carried into a merged report.
+    /// Notes about the whole fleet. They are not copied into a merged report.
     pub(super) fn overview(&self) -> Vec<String> {
         let scope = &self.scope;
         let read = [

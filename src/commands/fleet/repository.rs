@@ -1,4 +1,4 @@
-//! Reads and judges one repository of a fleet, whose files are a stranger's.
+//! Reads and judges one repository of a fleet. Its files are not trusted.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -55,7 +55,7 @@ pub enum Basis {
     Unreadable,
 }
 
-pub struct Member {
+pub struct Examined {
     /// Its current name, if it could be read.
     pub name: String,
     /// `None` if it could not be read.
@@ -64,7 +64,7 @@ pub struct Member {
     pub report: Report,
 }
 
-pub async fn examine(connections: &Connections, settings: &Settings, name: RepoName) -> Member {
+pub async fn examine(connections: &Connections, settings: &Settings, name: RepoName) -> Examined {
     let batch = Batch::new(connections.batcher.clone(), name.clone());
     let contents = batch.contents(&settings.manifest).await;
     let repository = contents.as_ref().ok().map(|contents| &contents.repository);
@@ -79,7 +79,7 @@ pub async fn examine(connections: &Connections, settings: &Settings, name: RepoN
     });
     report.checks.iter_mut().for_each(|check| check.repo = Some(current.clone()));
     report.notes.iter_mut().for_each(|note| *note = format!("{current}: {note}"));
-    Member { name: current, is_public, basis, report }
+    Examined { name: current, is_public, basis, report }
 }
 
 fn unreadable(name: &str, why: &Unknown) -> Check {

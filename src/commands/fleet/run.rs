@@ -8,9 +8,9 @@ use url::Url;
 
 use super::report::FleetReport;
 use super::repository::{Connections, Settings};
-use super::scope::{Scope, Shard, Target};
+use super::scope::{FleetTarget, Scope, Shard};
 use super::{merge, sweep};
-use crate::alert::{self, Alarms, Delivery, WriteScope};
+use crate::alert::{self, Alarms, IssueChannel, WriteScope};
 use crate::commands::connect::Network;
 use crate::commands::console;
 use crate::commands::environment::Environment;
@@ -37,8 +37,8 @@ Examples:
   freshdog fleet acme --merge 1.json 2.json 3.json 4.json")]
 pub struct Options {
     /// An organisation, a person or one repository
-    #[arg(value_name = "OWNER[/REPO]", value_parser = Target::parse, required_unless_present = "merge")]
-    targets: Vec<Target>,
+    #[arg(value_name = "OWNER[/REPO]", value_parser = FleetTarget::parse, required_unless_present = "merge")]
+    targets: Vec<FleetTarget>,
 
     /// Ask only these questions [default: outputs,workflows,runs]
     #[arg(long, value_enum, value_name = "PARTS", value_delimiter = ',', ignore_case = true)]
@@ -114,7 +114,7 @@ async fn sweep(
         with_archived: flags.archived,
         with_forks: flags.forks,
     };
-    // Such a path is in no repository, and every one would pass for having no manifest.
+    // No repository has such a path, so all of them would seem to have no manifest.
     if invocation.flags.manifest.has_root() || settings.manifest.split('/').any(|part| part == "..")
     {
         let help = "give its path from each repository's root, such as .github/watchdog.toml";
@@ -199,21 +199,23 @@ async fn tell(
     let (home, _) = network.local_context(invocation, &network.budget)?;
     let narrowing =
         if fleet.scope.narrowed { WriteScope::CreateOnly } else { WriteScope::Everything };
-    let Some(reach) = mode.reach(invocation, &home, narrowing).await else { return Ok(()) };
+    let Some(write_scope) = mode.write_scope(invocation, &home, narrowing).await else {
+        return Ok(());
+    };
     let is_private = match home.api() {
         Ok(api) => api.repository().await.is_ok_and(|repository| repository.private == Some(true)),
         Err(_) => false,
     };
     let settings = invocation.read_manifest().unwrap_or_default().alert;
     let may_name = |repo: &str| is_private || fleet.scope.public.contains(repo);
-    let alarms = Alarms::of_fleet(&fleet.report, &settings.assignees, reach, may_name);
-    let delivery = Delivery {
+    let alarms = Alarms::of_fleet(&fleet.report, &settings.assignees, write_scope, may_name);
+    let channel = IssueChannel {
         api: home.api,
         manifest: &fleet.id(),
         settings: &settings,
         is_dry_run: mode == Issues::DryRun,
     };
-    alert::deliver(&delivery, alarms, async |_| false, &mut fleet.report).await;
+    alert::deliver(&channel, alarms, async |_| false, &mut fleet.report).await;
     fleet.report.checks.extend(issues::expiring_tokens(invocation, network));
     Ok(())
 }

@@ -12,14 +12,14 @@ const SHARD_LIMIT: u64 = 1000;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub enum Target {
+pub enum FleetTarget {
     Owner(String),
     Repository(RepoName),
 }
 
-impl Target {
+impl FleetTarget {
     /// `OWNER`, `OWNER/NAME` or the address of either. GitHub ignores their letter case.
-    pub fn parse(typed: &str) -> Result<Target, String> {
+    pub fn parse(typed: &str) -> Result<FleetTarget, String> {
         let text = typed.trim().to_lowercase();
         let address = url::Url::parse(&text).ok();
         let path = address.as_ref().map_or(text.as_str(), url::Url::path).trim_matches('/');
@@ -28,16 +28,16 @@ impl Target {
                 && login.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
         };
         match RepoName::parse(path.strip_suffix(".git").unwrap_or(path)) {
-            Some(name) => Ok(Target::Repository(name)),
-            None if is_login(path) => Ok(Target::Owner(path.to_owned())),
+            Some(name) => Ok(FleetTarget::Repository(name)),
+            None if is_login(path) => Ok(FleetTarget::Owner(path.to_owned())),
             None => Err("write it as OWNER or OWNER/NAME".to_owned()),
         }
     }
 
     fn owner(&self) -> &str {
         match self {
-            Target::Owner(owner) => owner,
-            Target::Repository(name) => name.owner(),
+            FleetTarget::Owner(owner) => owner,
+            FleetTarget::Repository(name) => name.owner(),
         }
     }
 }
@@ -82,7 +82,7 @@ fn digest(text: &str) -> u64 {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Scope {
-    pub targets: BTreeSet<Target>,
+    pub targets: BTreeSet<FleetTarget>,
     pub shard: Option<Shard>,
     /// Some of outputs, workflows and runs were left out, or the merged reports are old.
     pub narrowed: bool,
@@ -98,11 +98,11 @@ pub struct Scope {
     pub public: BTreeSet<String>,
 }
 
-/// Names a fleet in its issue, and so by its owners alone: a repository may be private.
-pub fn label(targets: &BTreeSet<Target>) -> String {
-    let owners: BTreeSet<&str> = targets.iter().map(Target::owner).collect();
+/// Names a fleet in its issue. Uses only the owners, because a repository may be private.
+pub fn label(targets: &BTreeSet<FleetTarget>) -> String {
+    let owners: BTreeSet<&str> = targets.iter().map(FleetTarget::owner).collect();
     let owners = owners.into_iter().collect::<Vec<&str>>().join(",");
-    if targets.iter().all(|target| matches!(target, Target::Owner(_))) {
+    if targets.iter().all(|target| matches!(target, FleetTarget::Owner(_))) {
         return owners;
     }
     let listed: Vec<String> = targets.iter().cloned().map(String::from).collect();
@@ -129,19 +129,19 @@ impl TryFrom<String> for Shard {
     }
 }
 
-impl From<Target> for String {
-    fn from(target: Target) -> String {
+impl From<FleetTarget> for String {
+    fn from(target: FleetTarget) -> String {
         match target {
-            Target::Owner(owner) => owner,
-            Target::Repository(name) => name.to_string(),
+            FleetTarget::Owner(owner) => owner,
+            FleetTarget::Repository(name) => name.to_string(),
         }
     }
 }
 
-impl TryFrom<String> for Target {
+impl TryFrom<String> for FleetTarget {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Target, String> {
-        Target::parse(&text)
+    fn try_from(text: String) -> Result<FleetTarget, String> {
+        FleetTarget::parse(&text)
     }
 }

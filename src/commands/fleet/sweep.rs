@@ -7,12 +7,12 @@ use indicatif::ProgressBar;
 
 use super::report::FleetReport;
 use super::repository::{Basis, Connections, Settings, examine};
-use super::scope::{Scope, Shard, Target};
+use super::scope::{FleetTarget, Scope, Shard};
 use crate::evidence::batch::owner;
 use crate::github::RepoName;
 use crate::model::{Check, Part, Rule, Unknown};
 
-/// Enough to fill the batches. Of the others, only the findings are in memory.
+/// Enough repositories to fill the batches. For finished ones, only the findings stay in memory.
 const AT_A_TIME: usize = 100;
 
 /// `start_progress` is given the number of repositories.
@@ -74,12 +74,12 @@ async fn list(
     let shard = scope.shard.unwrap_or(Shard::WHOLE);
     let mut names: BTreeMap<String, RepoName> = BTreeMap::new();
     for target in &scope.targets {
-        if let Target::Repository(name) = target {
+        if let FleetTarget::Repository(name) = target {
             names.extend(shard.holds(name).then(|| (name.to_string(), name.clone())));
         }
     }
     for target in &scope.targets {
-        let Target::Owner(login) = target else { continue };
+        let FleetTarget::Owner(login) = target else { continue };
         let owned = owner::repositories(&connections.batcher.graph, login).await;
         let none = || {
             Unknown::because("this token sees none")

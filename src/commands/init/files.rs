@@ -98,12 +98,13 @@ pub fn plan_workflow(
     Ok(Some(File { path: root.join(&shown), shown, bytes: watchdog.text().into_bytes() }))
 }
 
-/// A watchdog of another manifest, or of a fleet, is somebody else's.
+/// False for a watchdog that checks another manifest or a fleet.
 fn checks_this(workflow: &Workflow, inputs: &[(&str, String)]) -> bool {
     let input =
         |key: &str| inputs.iter().find(|input| input.0 == key).map(|input| input.1.as_str());
     let own = watchdog::manifest_path(input("working-directory"), input("manifest"));
-    // What only the run knows may be this one, and a second watchdog would raise each alarm twice.
+    // A path with a variable may be this manifest. Assume so: a second watchdog would double each
+    // alarm.
     watchdog::manifests_checked(workflow).iter().any(|path| *path == own || path.contains('$'))
 }
 

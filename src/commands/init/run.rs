@@ -66,9 +66,13 @@ pub async fn infer(invocation: &Invocation, context: &Context) -> Result<Manifes
     let (jobs, notes) = draft(invocation, context, &read_workflows(context)?, None).await?;
     notes.iter().for_each(|note| tracing::info!("{}", crate::text::escape::terminal(note)));
     for job in &jobs {
-        for rival in job.outputs.iter().filter_map(|output| output.shared_with.as_ref()).take(1) {
-            let note =
-                format!("{rival} writes an output of {} too, and would hide a stop", job.name);
+        for other_writer in
+            job.outputs.iter().filter_map(|output| output.shared_with.as_ref()).take(1)
+        {
+            let note = format!(
+                "{other_writer} writes an output of {} too, and would hide a stop",
+                job.name
+            );
             tracing::warn!("{}", crate::text::escape::terminal(&note));
         }
     }

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::draft::Kind;
+use crate::draft::SourceKind;
 use crate::draft::{Job, Output};
 use crate::render::Detail;
 use crate::text::escape::terminal;
@@ -53,7 +53,7 @@ fn job(job: &Job) -> String {
 }
 
 fn output(output: &Output) -> String {
-    let kind = if output.kind == Kind::Path {
+    let kind = if output.kind == SourceKind::Path {
         String::new()
     } else {
         output.kind.key().replace('_', " ") + " "
@@ -61,10 +61,9 @@ fn output(output: &Output) -> String {
     let parts = [
         output.branch.as_ref().map(|branch| format!(" on {}", terminal(branch))),
         output.tolerance.map(|length| format!(" {DIM}· tolerance {}{DIM:#}", words::span(length))),
-        output
-            .shared_with
-            .as_ref()
-            .map(|rival| format!(" · {YELLOW}{} writes here too{YELLOW:#}", terminal(rival))),
+        output.shared_with.as_ref().map(|other_writer| {
+            format!(" · {YELLOW}{} writes here too{YELLOW:#}", terminal(other_writer))
+        }),
         output
             .failing_since
             .map(|time| format!(" · {RED}failing{RED:#} since {}", words::day(time))),

@@ -18,7 +18,7 @@ use crate::manifest::Output;
 use crate::model::{Check, Fact, Unknown, Via};
 use crate::schedule::Time;
 
-/// Where a run began that freshdog joins only at its end.
+/// The start of the run, for when freshdog is called only at its end.
 #[derive(Clone)]
 pub struct Start {
     pub commit: Fact<String>,

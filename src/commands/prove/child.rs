@@ -75,7 +75,7 @@ mod signals {
 
     impl Signals {
         pub fn listen() -> Signals {
-            // Under `nohup`, listening would undo the protection for the command too.
+            // Under `nohup`, handling SIGHUP here would stop the command from ignoring it.
             let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
             let mask = status.lines().find_map(|line| {
                 u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok()

@@ -89,7 +89,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
             return Ok(Outcome { exit_code: code, ..outcome });
         }
     }
-    // Opened anew: the deadline is for freshdog's reads, not for the job.
+    // Start a new budget: the deadline limits freshdog's reads, not the job.
     let context = proving.context().await?;
     let mut checks = tokio::select! {
         checks = proving.examine(&mut baselines, &context) => checks,

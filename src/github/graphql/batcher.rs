@@ -19,8 +19,8 @@ use crate::net::{Fault, Repeat};
 const CONCURRENT_QUERIES: usize = 2;
 /// How long a field waits for others while there is other reading to do.
 const LINGER: Duration = Duration::from_secs(2);
-const TICK: Duration = Duration::from_millis(2);
-/// After this many lone fields have failed in a row, the size of a query is not what is wrong.
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// After this many single-field queries fail in a row, query size is not the problem.
 const HOPELESS: usize = 8;
 
 /// Fields of about the same weight, which share queries.
@@ -74,7 +74,7 @@ impl Batcher {
                 biased;
                 done = &mut work => return done,
                 Some(()) = sending.next() => false,
-                () = tokio::time::sleep(TICK) => true,
+                () = tokio::time::sleep(POLL_INTERVAL) => true,
             };
             while sending.len() < CONCURRENT_QUERIES
                 && let Some((kind, fields)) =
@@ -104,7 +104,7 @@ impl Batcher {
         Some((*kind, queue.fields.drain(..count).collect()))
     }
 
-    /// What a query leaves unanswered is asked again in halves, so that a field fails only alone.
+    /// Unanswered fields are retried in halves, so that one bad field does not fail the others.
     async fn send(&self, kind: Kind, fields: Vec<Field>) {
         let mut batches = vec![fields];
         while let Some(fields) = batches.pop() {
@@ -146,13 +146,13 @@ impl Queue {
     }
 }
 
-/// Passes on what is answered or refused for good. Gives the other fields, and why they are left.
+/// Delivers answers and final errors. Returns the remaining fields, and why they have no answer.
 fn hand_out(Answer { mut data, problems }: Answer, fields: Vec<Field>) -> (Vec<Field>, ApiError) {
     // An error that names no field may be the reason for any null.
     let general = problems.iter().find(|problem| problem.alias().is_none());
     let mut why = general.map(|problem| problem.error());
     let (mut left, is_alone) = (Vec::new(), fields.len() == 1);
-    // Such an error may be about any one field, and may name it, so it is final only for one alone.
+    // That error could be about any field, so it is final only if the query had just one.
     let is_final =
         |problem: &Problem| problem.status().is_some() && (is_alone || problem.alias().is_some());
     for (index, field) in fields.into_iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Sends one query to the GraphQL API, whose rate limit is its own and answers 200.
+//! Sends one query to the GraphQL API. It has its own rate limit, reported with status 200.
 
 mod batcher;
 
@@ -16,12 +16,12 @@ use super::{ApiError, Call, Client};
 use crate::net::{Fault, Repeat, Reply, rate_limit_wait};
 use crate::text::escape::mask_secrets;
 
-/// How often one query sits out a rate limit.
+/// How many times one query waits for a rate limit to end.
 const RESTS: usize = 3;
 
 pub struct Graph {
     client: Client,
-    /// The point in the run before which the rate limit forbids any query.
+    /// No query is sent before this time in the run, because of a rate limit.
     resting_until: Cell<Duration>,
 }
 

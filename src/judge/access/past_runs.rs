@@ -24,7 +24,7 @@ pub enum Shown {
     Nothing,
 }
 
-/// Turns an `unknown` check into one that `run` vouches for, unless `--strict` forbids that.
+/// Passes an `unknown` check because `run` worked, unless `--strict` forbids that.
 pub fn worked_as_of(cx: &JobContext<'_>, unknown: Check, what: &str, run: &Run) -> Check {
     let worked = format!("{what} worked as of {}", words::day(run.created_at));
     if cx.input.strict {
@@ -50,11 +50,11 @@ pub fn shown(
     let ended = latest.runs.iter().filter(|run| run.has_ended() && run.created_at <= cx.input.now);
     let recent: Vec<&Run> =
         ended.filter(|run| !run.event.is_pull_request()).take(RUNS_OPENED).collect();
-    let witness = witness(cx, source, outputs, operation, &recent)?;
+    let working_run = find_working_run(cx, source, outputs, operation, &recent)?;
 
-    let later = recent
-        .iter()
-        .filter(|run| witness.as_ref().is_none_or(|witness| run.created_at > witness.created_at));
+    let later = recent.iter().filter(|run| {
+        working_run.as_ref().is_none_or(|working_run| run.created_at > working_run.created_at)
+    });
     let may_hide_it = operation.is_none_or(|operation| operation.can_swallow);
     let suspects = later.enumerate().filter(|(index, run)| {
         run.conclusion == Conclusion::Failure || (*index == 0 && may_hide_it)
@@ -63,11 +63,11 @@ pub fn shown(
         Ok(was_refused(cx, run, operation, refusals)?.then(|| Shown::Refused(Run::clone(run))))
     });
     let refused = together(suspects)?.into_iter().flatten().next();
-    Ok(refused.or(witness.map(Shown::Worked)).unwrap_or(Shown::Nothing))
+    Ok(refused.or(working_run.map(Shown::Worked)).unwrap_or(Shown::Nothing))
 }
 
 /// A run that shows that the operation worked.
-fn witness(
+fn find_working_run(
     cx: &JobContext<'_>,
     source: RunSource<'_>,
     outputs: &[OutputState],
@@ -89,7 +89,8 @@ fn witness(
     if delivered.as_ref().is_some_and(is_newest) {
         return Ok(delivered);
     }
-    // A step with nothing to deliver asks for nothing, so its success says little once work has stopped.
+    // A step with nothing to deliver uses no permission, so its success proves little once the job
+    // has stopped.
     let has_stopped = outputs.iter().any(OutputState::has_failed)
         || (cx.job.outputs.is_empty() && !source.workflow.skips.is_empty());
     if operation.proven_by_success || (!operation.can_swallow && !has_stopped) {

@@ -63,7 +63,8 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
     Ok(checks)
 }
 
-/// The manifest does not say which of a workflow's jobs needs a scope, so any that does work may have it.
+/// The manifest does not say which job needs a scope, so take the best grant among those that do
+/// work.
 fn best_grant<'a>(cx: &JobContext<'a>, scope: &str, level: Level) -> &'a Grant {
     let jobs = cx.workflow.iter().flat_map(|workflow| &workflow.summary.jobs);
     let best = jobs.max_by_key(|job| {
@@ -73,7 +74,7 @@ fn best_grant<'a>(cx: &JobContext<'a>, scope: &str, level: Level) -> &'a Grant {
     best.map_or(&Grant::RepositoryDefault, |job| &job.grant)
 }
 
-/// What only a side step needs is a warning at most, and no news while it is unknown.
+/// A need of a side step is at most a warning, and is not reported if it is unknown.
 fn soften(check: Check, operation: Option<&Operation>) -> Option<Check> {
     match check.status {
         _ if operation.is_none_or(|operation| operation.required) => Some(check),

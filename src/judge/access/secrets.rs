@@ -14,7 +14,7 @@ use crate::workflow::{Credential, Environment};
 pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<Check>> {
     let checks = needed(cx).into_iter().map(|credential| one(cx, &credential, outputs));
     let mut checks: Vec<Check> = together(checks)?.into_iter().flatten().collect();
-    // One that is needed in two environments is one check, as bad as the worse.
+    // A secret needed in two environments gets one check, with the worse status.
     checks
         .sort_by_key(|check| (check.rule, check.subject.clone(), std::cmp::Reverse(check.status)));
     checks.dedup_by_key(|check| (check.rule, check.subject.clone()));

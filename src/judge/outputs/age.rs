@@ -22,7 +22,7 @@ pub struct Due<'a> {
     pub now: Time,
 }
 
-/// A member's clock.
+/// When a member last changed.
 pub struct Reading {
     pub changed: Changed,
     /// How much later than `changed` it may have been: a plain date stands for a whole day.
@@ -90,7 +90,7 @@ impl Due<'_> {
         let via = if self.output.content.timestamp.is_some() { Via::Content } else { via };
         let mut checks: Vec<(Check, &Member)> =
             members.iter().map(|member| (self.of_member(member, via), member)).collect();
-        // An earlier member without a timestamp, such as a README, leaves nothing in doubt.
+        // Ignore an older member without a timestamp, such as a README.
         if !self.output.each && members.iter().any(|member| member.changed.earliest().is_some()) {
             checks.retain(|(check, member)| {
                 check.last_change.is_some() || member.changed.earliest().is_some()
@@ -128,11 +128,12 @@ impl Due<'_> {
     fn of_member(&self, member: &Member, via: Via) -> Check {
         let name = self.output.describe(&member.name);
         let Reading { changed, blur } = reading(member, self.output);
-        // A dated day's tick has made that day's output, and a day does not age within itself.
-        let follows_ticks = matches!(self.cadence, Some(Cadence::Crons { .. }))
+        // A date without a time covers a whole day. Count from the end of that day under a cron,
+        // since that day's run is already done, and when the time allowed is two days or less.
+        let follows_cron = matches!(self.cadence, Some(Cadence::Crons { .. }))
             && self.job.tolerance_of(self.output).is_none();
         let deadline = |time: Time| match self.deadline(time) {
-            Some(deadline) if !follows_ticks && deadline - time > blur * 2 => Some(deadline),
+            Some(deadline) if !follows_cron && deadline - time > blur * 2 => Some(deadline),
             _ => self.deadline(after(time, blur)),
         };
         let verdict = |status: Status, time: Time, bound: &str| {

@@ -27,7 +27,7 @@ pub fn judge(output: &Output, members: &[Member]) -> Option<Check> {
             let names: Vec<String> = others.iter().map(|(other, _)| other.name.clone()).collect();
             message += &format!("; also wrong: {}", words::some_of(&names));
         }
-        // Nobody asked that every file of a folder have content, so one empty among others is only a risk.
+        // One empty file in a folder is only a risk, unless the manifest asks for content in each.
         let is_proven =
             output.each || output.content.is_constrained() || faulty.len() == judged.len();
         let status = if is_proven { Status::Broken } else { Status::Warning };

@@ -27,7 +27,7 @@ pub fn judge(due: Due<'_>, missing: &Missing, since: Fact<Option<Time>>) -> Chec
     let check = match (&deadline, &missing.deleted) {
         (Err(why), _) => in_doubt(why),
         (Ok(Some(deadline)), deleted) if due.now <= *deadline => match (deleted, near) {
-            // A `since` in the manifest is a person's word that the output is new.
+            // A `since` in the manifest says that the output is new, so trust it.
             (Err(why), _) if due.job.since.is_none() => in_doubt(why),
             (_, Some(near)) if due.job.since.is_none() => in_doubt(&Unknown::because(format!(
                 "`{near}` is there, and the job has no `since`"

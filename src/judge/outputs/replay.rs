@@ -14,10 +14,10 @@ fn in_order(series: &Series, now: Time) -> Vec<(Time, &Version)> {
     let is_dated = |version: &&Version| version.time <= now && version.time > Time::UNIX_EPOCH;
     let versions: Vec<&Version> = series.versions.iter().filter(is_dated).collect();
     let time = |index: Option<usize>| Some(versions.get(index?)?.time);
-    let mended = versions.iter().enumerate().map(|(index, version)| {
-        // A date outside those of its neighbours came from a wrong clock.
+    let corrected = versions.iter().enumerate().map(|(index, version)| {
+        // A date that is out of order with its neighbours came from a wrong clock.
         let earliest = time(index.checked_sub(1));
-        let mended = match (earliest, time(Some(index + 1))) {
+        let corrected = match (earliest, time(Some(index + 1))) {
             (Some(earliest), Some(latest)) if earliest <= latest => {
                 version.time.clamp(earliest, latest)
             }
@@ -25,14 +25,14 @@ fn in_order(series: &Series, now: Time) -> Vec<(Time, &Version)> {
             (Some(earliest), None) => earliest,
             _ => version.time,
         };
-        (mended, *version)
+        (corrected, *version)
     });
-    let mut versions: Vec<(Time, &Version)> = mended.collect();
+    let mut versions: Vec<(Time, &Version)> = corrected.collect();
     versions.sort_by_key(|(time, _)| *time);
     versions
 }
 
-/// When the series showed life, oldest first.
+/// When the series changed, oldest first.
 pub fn changes(series: &Series, now: Time) -> Vec<Time> {
     let versions = in_order(series, now).into_iter();
     versions.filter(|(_, version)| version.is_change).map(|(time, _)| time).collect()
@@ -129,7 +129,7 @@ impl Findings {
         }
     }
 
-    /// `version` stood from `start` to `end`, and the output last showed life at `changed`.
+    /// `version` was current from `start` to `end`, and the output last changed at `changed`.
     fn judge_version(
         &mut self,
         due: Due<'_>,
@@ -192,7 +192,7 @@ impl Findings {
     }
 }
 
-/// Stretches that touch would have been one alarm, which the first of them names.
+/// Joins episodes that touch, since they would have been one alarm. The first gives the reason.
 fn merged(mut episodes: Vec<Episode>) -> Vec<Episode> {
     episodes.sort_by_key(|episode| episode.stale_at);
     episodes.dedup_by(|next, kept| {

@@ -29,7 +29,7 @@ fn one(cx: &JobContext<'_>, output: &Arc<Output>) -> Asked<OutputState> {
         Err(unknown) => return Ok(unsound(output, due.unknown(&output.subject, &unknown))),
     };
     let mut state = of_observation(cx, due, output, &here)?;
-    // A newer commit elsewhere excuses age alone: what this checkout broke or deleted stays wrong.
+    // A newer commit elsewhere only fixes the age. What this checkout broke or deleted still fails.
     let is_deleted = matches!(&*here, Observation::Missing(missing) if missing.deleted != Ok(None));
     let mut failures = state.checks.iter().filter(|check| check.status.is_failure());
     let is_only_old = state.has_failed() && failures.all(|check| check.rule == Rule::OutputAge);
@@ -97,7 +97,7 @@ fn of_observation(
         content::judge(output, if output.each || last.is_empty() { members } else { &last });
     let is_sound =
         age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
-    // That a file is not empty must not count as something verified while its age is unknown.
+    // While the age is unknown, "not empty" is too little to count as a passed check.
     let says_much =
         |check: &Check| check.status != Status::Ok || is_sound || output.content.is_constrained();
     let committed = members.iter().filter_map(|member| member.changed.earliest()).max();

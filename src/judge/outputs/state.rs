@@ -13,7 +13,7 @@ pub struct OutputState {
     pub checks: Vec<Check>,
     /// Fresh, with nothing wrong or unknown in its content.
     pub is_sound: bool,
-    /// The first and last moment at which its last change may have been made, by each clock it has.
+    /// The earliest and latest possible time of its last change, by each of its clocks.
     pub made: Vec<(Time, Time)>,
     pub note: Option<String>,
 }

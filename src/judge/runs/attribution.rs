@@ -17,7 +17,7 @@ use crate::workflow::{Delivery, ShownName, Workflow};
 
 /// A deployment or an automatic merge lands a little after its run has ended: at most this long.
 const LANDING_DELAY: TimeDelta = TimeDelta::minutes(30);
-/// GitHub may touch a run long after its end, so `updated_at` is believed only this far.
+/// GitHub may update a run long after it ends, so `updated_at` is capped at this length.
 const LONGEST_RUN: TimeDelta = TimeDelta::hours(24);
 /// How many pull requests have their files read, and how many outputs have their run looked for.
 const LOOKUPS: usize = 5;
@@ -40,7 +40,7 @@ fn run_at(cx: &JobContext<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>>
     let Some((source, schedule)) = list::of_job(cx) else { return Ok(Ok(None)) };
     // On a frequent schedule, a long delay would cover every moment.
     let delay = LANDING_DELAY.min(schedule.period() / 12);
-    // A push's own run begins after the commit, and so is never taken for its maker.
+    // A run started by a push begins after the commit, so it is never picked for that commit.
     let pick = |runs: &[Run]| {
         let under_way =
             runs.iter().filter(|run| overlaps(run, moment, delay) && !run.event.is_pull_request());
@@ -55,7 +55,8 @@ fn run_at(cx: &JobContext<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>>
 }
 
 fn maker(cx: &JobContext<'_>, state: &OutputState) -> Asked<Fact<Option<Run>>> {
-    // A person's commit on the day of a run is no delivery, so a plain date counts only where it is the one clock.
+    // A plain date could match a person's commit on the day of a run, so use it only if there is no
+    // other clock.
     let is_exact = |(first, last): &&(Time, Time)| first == last || state.made.len() == 1;
     for moment in state.made.iter().filter(is_exact) {
         match run_at(cx, *moment)? {
@@ -66,7 +67,7 @@ fn maker(cx: &JobContext<'_>, state: &OutputState) -> Asked<Fact<Option<Run>>> {
     Ok(Ok(None))
 }
 
-/// The sound outputs, one for each of the newest few changes.
+/// The newest few healthy outputs, one for each change.
 fn freshest(outputs: &[OutputState]) -> Vec<(&OutputState, &Output)> {
     let sound = outputs.iter().filter(|state| state.is_sound);
     let mut sound: Vec<(&OutputState, &Output)> =
@@ -169,13 +170,13 @@ pub fn proposal(
 }
 
 /// A warning for each output that is fresh although no scheduled run made its last change.
-pub fn by_other_hands(
+pub fn unscheduled_changes(
     cx: &JobContext<'_>,
     source: RunSource<'_>,
     outputs: &[OutputState],
 ) -> Asked<Vec<Check>> {
     let kept_since = after(cx.input.now, -cx.input.retention);
-    // A site or a disk is written at times that say nothing of the run.
+    // The time at which a site or a disk was written does not identify a run.
     let can_be_traced = |(state, output): &(&OutputState, &Output)| {
         !matches!(output.spec.landing, Landing::Deployment | Landing::Disk)
             && state.made.first().is_some_and(|(first, _)| *first > kept_since)

@@ -1,4 +1,4 @@
-//! The story of a job that stopped delivering: what its runs did meanwhile, and where delivery stopped.
+//! Explains a job that stopped delivering: what its runs did since, and where delivery stopped.
 
 use super::attribution::proposal;
 use super::list::{self, RunHistory, RunSource};

@@ -15,7 +15,7 @@ pub struct Search {
     pub last_good: Option<Run>,
 }
 
-/// With no output to show for it, a green run counts only if it skipped none of its work.
+/// For a job without outputs, a green run counts only if it skipped none of its work.
 pub fn is_good(cx: &JobContext<'_>, source: RunSource<'_>, run: &Run) -> Asked<Fact<bool>> {
     let succeeded = source.succeeded(run)?;
     if !succeeded || !cx.job.outputs.is_empty() {
@@ -34,7 +34,7 @@ fn last_good(
     let candidates: Vec<&Run> =
         log.scheduled_and_ended().filter(|run| run.is_green() || may_be_excused).collect();
     let (opened, unopened) = candidates.split_at(candidates.len().min(RUNS_OPENED));
-    // The newest usually answers, so it is asked about alone.
+    // The newest run is usually enough, so read it first.
     let (newest, older) = opened.split_at(opened.len().min(1));
     let mut doubt = unopened.first().filter(|run| run.created_at >= from).map(|_| {
         Unknown::because(format!(
@@ -57,7 +57,7 @@ fn last_good(
     Ok(doubt.map_or(Ok(None), Err))
 }
 
-/// Looks for a good run since `from`. Finding none counts only by a confirmed list.
+/// Looks for a good run since `from`. Finding none is certain only if the list is confirmed.
 pub fn find(cx: &JobContext<'_>, source: RunSource<'_>, from: Time) -> Asked<Fact<Search>> {
     let is_recent = |run: &Option<Run>| run.as_ref().is_some_and(|run| run.created_at >= from);
     let log = match source.search(from, |log| {

@@ -103,7 +103,9 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
             None => not_started(&search.log, from, name, check),
         }
     };
-    Ok(std::iter::once(verdict).chain(attribution::by_other_hands(cx, source, outputs?)?).collect())
+    Ok(std::iter::once(verdict)
+        .chain(attribution::unscheduled_changes(cx, source, outputs?)?)
+        .collect())
 }
 
 fn not_started(

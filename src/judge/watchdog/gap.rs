@@ -59,7 +59,8 @@ pub fn judge(input: &CheckInput<'_>, facts: &Facts) -> Asked<Vec<Check>> {
     Ok(checks)
 }
 
-/// Not knowing about the watchdog leaves no job in doubt, and is no news where GitHub is not at hand.
+/// An unknown about the watchdog does not affect any job, and is not reported without GitHub
+/// access.
 fn unanswered(input: &CheckInput<'_>, facts: &Facts, unknown: Check) -> Asked<Option<Check>> {
     let is_news = input.running.is_some() || facts.ask(RepositoryInfo)?.is_ok();
     Ok(is_news.then_some(Check { status: Status::Warning, unanswered: true, ..unknown }))
@@ -144,7 +145,8 @@ fn by_logbook(
     let mut gaps: Vec<TimeDelta> =
         earlier.iter().zip(earlier.iter().skip(1)).map(|(one, next)| *next - *one).collect();
     gaps.sort();
-    // With no cron to go by, a gap is a silence well beyond the usual one, or one that could hide an outage.
+    // Without a cron, a gap is a pause that is much longer than usual, or long enough to hide an
+    // outage.
     let unusual = gaps
         .get(gaps.len() / 2)
         .filter(|_| gaps.len() >= 2)
