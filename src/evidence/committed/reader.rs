@@ -102,7 +102,18 @@ async fn on_branch(
         Some(checkout) if asked.iter().any(Result::is_err) => {
             in_clone(outputs, checkout, context).await
         }
-        _ => vec![Err(lacks_branch(branch, &no_fetch)); outputs.len()],
+        // Where the API failed too, the reader needs both reasons.
+        _ => {
+            let lacking = lacks_branch(branch, &no_fetch);
+            let both = asked.iter().map(|asked| match asked {
+                Err(Unknown { why, fix }) if context.api().is_ok() => Err(Unknown {
+                    why: format!("{why}, and {}", lacking.why),
+                    fix: fix.clone().or(lacking.fix.clone()),
+                }),
+                _ => Err(lacking.clone()),
+            });
+            both.collect()
+        }
     };
     asked.into_iter().zip(fallback).map(|(asked, fallback)| asked.or(fallback)).collect()
 }
