@@ -14,7 +14,7 @@ use crate::model::{Fact, Unknown, Via};
 
 /// Members that did not change last may still hold the newest timestamp. This many of them are
 /// read: the last by name, which for dated names are the newest.
-const SIBLINGS_READ: usize = 20;
+pub const SIBLINGS_READ: usize = 20;
 
 /// One for each output's tracks.
 pub async fn observations<B: Backend>(

@@ -1,9 +1,10 @@
 //! Every committed version of an output, for `replay`, timelines and `init`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::backend::Backend;
+use super::current::SIBLINGS_READ;
 use super::git::OnDisk;
 use super::reader::{fetch, fetch_the_rest, lacks_branch, local_branch, read_clone};
 use super::track::{Committed, File, Revision, Track, Until};
@@ -40,7 +41,8 @@ pub struct Version {
     pub time: Time,
     /// It counts as a change: it is by the right author, and goes beyond ignored lines.
     pub is_change: bool,
-    /// What the commit wrote. None where it deleted the output's only file.
+    /// What the commit wrote, and perhaps a sibling that is there only for its timestamp. None
+    /// where it deleted the output's only file.
     pub members: Vec<Member>,
     /// When the last of these files was deleted from a folder or glob. From then on, the output's
     /// newest file is that of an older version.
@@ -117,6 +119,7 @@ async fn of_track(backend: &OnDisk, track: &Track, budget: &Budget) -> Series {
     // The next deletion of each member, seen from the commit being read.
     let mut deleted: HashMap<String, Time> = HashMap::new();
     let mut gap = gap(track);
+    let mut deletions = Vec::new();
     for revision in &track.revisions {
         let (time, is_change) = (revision.commit.time, revision.is_change());
         let changes = || revision.changes.iter().flatten();
@@ -126,7 +129,11 @@ async fn of_track(backend: &OnDisk, track: &Track, budget: &Budget) -> Series {
         let mut withdrawn = None;
         if !is_one_file && !output.each {
             let gone = changes().filter(|change| change.after.is_none());
-            deleted.extend(gone.map(|change| (name(&change.path), time)));
+            let names: Vec<String> = gone.map(|change| name(&change.path)).collect();
+            deleted.extend(names.iter().map(|name| (name.clone(), time)));
+            if !names.is_empty() {
+                deletions.push(Deletion { later_versions: versions.len(), time, names });
+            }
             let ends = written.iter().map(|file| deleted.get(&file.name).copied());
             withdrawn = ends.collect::<Option<Vec<Time>>>().into_iter().flatten().max();
         }
@@ -155,7 +162,60 @@ async fn of_track(backend: &OnDisk, track: &Track, budget: &Budget) -> Series {
         versions.push(Version { time, is_change, members, withdrawn });
     }
     versions.reverse();
+    if output.content.timestamp.is_some() && !output.each {
+        versions = with_siblings(versions, deletions);
+    }
     Series { versions, gap }
+}
+
+struct Deletion {
+    later_versions: usize,
+    time: Time,
+    names: Vec<String>,
+}
+
+/// A member that did not change last may hold the newest timestamp, so each version gets that
+/// member too. `versions` are oldest first, and `deletions` newest first.
+fn with_siblings(versions: Vec<Version>, mut deletions: Vec<Deletion>) -> Vec<Version> {
+    let (mut standing, mut result) = (BTreeMap::<String, Member>::new(), Vec::new());
+    let count = versions.len();
+    for (place, version) in versions.into_iter().enumerate() {
+        let later = count - place - 1;
+        while deletions.pop_if(|it| it.later_versions > later).is_some() {}
+        if version.members.is_empty() {
+            standing.clear();
+        }
+        // Without a size, a member's content is not judged.
+        let own = version.members.iter().map(|it| Member { size: None, ..it.clone() });
+        standing.extend(own.map(|member| (member.name.clone(), member)));
+        let mut sibling = newest_sibling(&standing, &version).cloned();
+        let with = |sibling: &Option<Member>| {
+            version.members.iter().chain(sibling).cloned().collect::<Vec<Member>>()
+        };
+        result.push(Version { members: with(&sibling), ..version });
+        while let Some(deletion) = deletions.pop_if(|it| it.later_versions == later) {
+            deletion.names.iter().for_each(|name| drop(standing.remove(name)));
+            if sibling.as_ref().is_some_and(|it| !standing.contains_key(&it.name)) {
+                sibling = newest_sibling(&standing, &version).cloned();
+                let (time, members) = (deletion.time, with(&sibling));
+                result.push(Version { time, is_change: false, members, ..version });
+            }
+        }
+    }
+    result
+}
+
+fn newest_sibling<'a>(
+    standing: &'a BTreeMap<String, Member>,
+    version: &Version,
+) -> Option<&'a Member> {
+    let own: HashSet<&String> = version.members.iter().map(|member| &member.name).collect();
+    let others = standing.values().rev().filter(|it| !own.contains(&it.name)).take(SIBLINGS_READ);
+    let dated = others.filter_map(|member| {
+        let written = member.text.as_ref()?.as_ref().ok()?.written.as_ref()?.as_ref().ok()?;
+        Some((written.start, member))
+    });
+    dated.max_by_key(|(time, _)| *time).map(|(_, member)| member)
 }
 
 /// The members that a revision wrote: those that count, or else all.
