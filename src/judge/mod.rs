@@ -18,3 +18,6 @@ mod workflow_state;
 pub use input::{CheckInput, Running};
 pub use report::{report, tasks};
 pub use watchdog::token_expiry;
+
+#[cfg(test)]
+mod tests;

@@ -22,3 +22,6 @@ pub fn in_zone(local: chrono::NaiveDateTime, zone: chrono_tz::Tz) -> Time {
     let found = candidates.find_map(|local| local.and_local_timezone(zone).earliest());
     found.map_or(local.and_utc(), |time| time.to_utc())
 }
+
+#[cfg(test)]
+mod tests;

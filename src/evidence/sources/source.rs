@@ -38,3 +38,28 @@ pub trait Source: Any + Send + Sync + Sized {
         join_all(each).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::committed::Committed;
+
+    struct Undeclared;
+
+    impl Source for Undeclared {
+        const SPEC: Spec = Committed::SPEC;
+
+        fn parse(_: &Table<'_>) -> Option<(Subject, Self)> {
+            None
+        }
+
+        async fn observe(&self, _: &Arc<Output>, _: &Context) -> Fact<Observation> {
+            Err(Unknown::because("it is never read"))
+        }
+    }
+
+    #[test]
+    fn a_source_that_declares_no_location_has_the_one_that_fleet_refuses() {
+        assert!(matches!(Undeclared.location(), Location::Host(_)));
+    }
+}
