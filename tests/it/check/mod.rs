@@ -1,5 +1,6 @@
 //! `freshdog check` and `freshdog prove`, from the outside.
 
+mod checkouts;
 mod command_line;
 mod content;
 mod deadlines;

@@ -106,3 +106,32 @@ fn no_report_or_log_shows_a_header_a_credential_or_a_query() {
             .never_says("QUERY");
     }
 }
+
+#[test]
+fn a_silent_server_costs_no_other_job_its_verdict() {
+    let (web, (repo, github)) = (Web::new(), synced(SYNC, 9));
+    let url = web.url("/silent");
+    repo.manifest(&(daily(&format!("url = '{url}'")) + SYNC_JOB));
+    let mut run = freshdog(&repo, "check --format json")
+        .github(&github)
+        .env("FRESHDOG_REQUEST_TIMEOUT", "60s");
+    // The server stays silent until the other job has made the last of its chain of requests.
+    let alone = freshdog(&repo, "check --job sync").github(&github).json();
+    let asked = |github: &GitHub| -> std::collections::BTreeSet<String> {
+        github.requests("GET", "").into_iter().map(|request| request.path).collect()
+    };
+    let (needed, fake) = (asked(&github), github.clone());
+    github.forget_requests();
+    let (tell, told) = std::sync::mpsc::channel();
+    web.route(move |_| {
+        let is_done = (0..2_000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            asked(&fake).is_superset(&needed)
+        });
+        tell.send(is_done).ok();
+        Some(Reply::status(503))
+    });
+    let outcome = Outcome::new("check".into(), &run.command().output().unwrap());
+    assert_eq!(told.try_recv(), Ok(true), "the other job waited for the server\n{outcome}");
+    assert_eq!(*outcome.exits(1).job("sync").is("stale"), *alone.job("sync"));
+}
