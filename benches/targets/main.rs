@@ -1,6 +1,6 @@
 //! Measures freshdog against its targets. See docs/performance.md.
 //!
-//! `cargo bench -- [history] [audit] [requests] [jobs] [fleet] [--corpus DIR]`
+//! `cargo bench -- [history] [audit] [requests] [jobs] [growth] [fleet] [--corpus DIR]`
 
 #[path = "../../tests/it/fleet/graph/mod.rs"]
 #[allow(dead_code, reason = "the benchmark injects no fault")]
@@ -11,6 +11,7 @@ mod sample;
 mod support;
 
 mod audit;
+mod growth;
 mod history;
 mod measure;
 mod network;
@@ -20,7 +21,7 @@ use std::process::ExitCode;
 
 use measure::Targets;
 
-const PARTS: [&str; 5] = ["history", "jobs", "audit", "requests", "fleet"];
+const PARTS: [&str; 6] = ["history", "jobs", "growth", "audit", "requests", "fleet"];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         match part {
             "history" => history::commits(&mut targets),
             "jobs" => history::jobs(&mut targets),
+            "growth" => growth::run(&mut targets),
             "audit" => audit::run(corpus.as_deref(), &mut targets),
             "requests" => network::check(&mut targets),
             _ => network::fleet(&mut targets),
