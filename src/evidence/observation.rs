@@ -1,5 +1,7 @@
 //! What every source says of an output.
 
+use std::sync::Arc;
+
 use super::content::{Inspection, inspect};
 use crate::manifest::Output;
 use crate::model::{Fact, Unknown, Via};
@@ -43,6 +45,29 @@ pub struct Member {
     pub link: Option<String>,
     /// Something newer that does not count, for a reader who wonders why this is stale.
     pub passed_over: Option<String>,
+    /// Why the source would say that it has just changed, even if it had not.
+    pub always_now: Option<&'static str>,
+    /// Its last changes, newest first, where the source says who made them. Up to the output's
+    /// `depth`, and more where they cost nothing.
+    pub stamps: Fact<Arc<[Stamp]>>,
+}
+
+/// Who made one change.
+#[derive(Debug, Clone)]
+pub struct Stamp {
+    pub time: Time,
+    /// When it was first made. A rebase leaves this alone, and moves `time`.
+    pub authored: Time,
+    /// Empty where the source does not say.
+    pub author: String,
+    /// The run that made it, where the source says.
+    pub run: Option<u64>,
+}
+
+impl Stamp {
+    pub fn new(time: Time, author: Option<&String>) -> Stamp {
+        Stamp { time, authored: time, author: author.cloned().unwrap_or_default(), run: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -89,7 +114,23 @@ impl Changed {
 
 impl Member {
     pub fn new(name: impl Into<String>, changed: Changed) -> Member {
-        Member { name: name.into(), changed, size: None, text: None, link: None, passed_over: None }
+        let (name, stamps) = (name.into(), Ok(Arc::default()));
+        Member {
+            name,
+            changed,
+            size: None,
+            text: None,
+            link: None,
+            passed_over: None,
+            always_now: None,
+            stamps,
+        }
+    }
+
+    pub fn with_stamps(self, stamps: impl IntoIterator<Item = Stamp>) -> Member {
+        let mut stamps: Vec<Stamp> = stamps.into_iter().collect();
+        stamps.sort_by_key(|stamp| std::cmp::Reverse(stamp.time));
+        Member { stamps: Ok(stamps.into()), ..self }
     }
 
     /// Adds the size, and if the manifest asks about the text, what `read` gives.

@@ -21,6 +21,8 @@ const BUFFERED: [(&str, &str); 1] = [("GIT_FLUSH", "0")];
 pub struct Commit {
     pub id: String,
     pub time: Time,
+    /// When its author wrote it. A rebase leaves this alone, and moves `time`.
+    pub authored: Time,
     /// `Name <address>`.
     pub author: String,
     pub parents: Vec<String>,
@@ -71,7 +73,7 @@ pub fn walk(
     if targets == 0 {
         return Ok(());
     }
-    let listing = ["rev-list", "--format=%ct %P%x00%an <%ae>", tip, "--"];
+    let listing = ["rev-list", "--format=%ct %at %P%x00%an <%ae>", tip, "--"];
     let mut commits = Running::start(git.command(&listing).envs(BUFFERED))?;
     let diffing = [
         "diff-tree",
@@ -130,13 +132,14 @@ fn feed(listed: ChildStdout, to_diff: ChildStdin, commits: &mpsc::Sender<Commit>
         let id = lines.next()?.strip_prefix("commit ")?.to_owned();
         let line = lines.next()?;
         let (numbers, author) = line.split_once('\0')?;
-        let (seconds, parents) = numbers.split_once(' ')?;
-        let time = seconds.parse().ok().and_then(|seconds| Time::from_timestamp(seconds, 0));
-        let parents: Vec<String> = parents.split_whitespace().map(str::to_owned).collect();
+        let mut numbers = numbers.split(' ');
+        let mut date = || Time::from_timestamp(numbers.next()?.parse().ok()?, 0);
+        let time = date().unwrap_or(Time::UNIX_EPOCH);
+        let authored = date().unwrap_or(time);
+        let parents: Vec<String> = numbers.filter(|id| !id.is_empty()).map(String::from).collect();
         let pairs = parents.iter().map(|parent| format!("{id} {parent}\n"));
         let lines = if parents.is_empty() { format!("{id}\n") } else { pairs.collect() };
-        let time = time.unwrap_or(Time::UNIX_EPOCH);
-        commits.send(Commit { id, time, author: author.to_owned(), parents }).ok()?;
+        commits.send(Commit { id, time, authored, author: author.to_owned(), parents }).ok()?;
         to_diff.write_all(lines.as_bytes()).ok()?;
     }
 }

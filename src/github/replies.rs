@@ -83,8 +83,15 @@ impl PullRequest {
 pub struct Commit {
     pub sha: String,
     pub commit: CommitDetail,
+    #[serde(default)]
+    pub parents: Vec<Parent>,
     /// Only where one commit was asked for, and at most 300.
     pub files: Option<Vec<ChangedFile>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Parent {
+    pub sha: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -62,6 +62,7 @@ pub const JOB: &[Key] = &[
 pub const OUTPUT: &[Key] = &[
     key("tolerance", Text, "How long it may go unchanged, such as 10d"),
     key("grace", Text, "How long after a scheduled time it may come, such as 6h"),
+    key("changed_by", Text, "Whose changes count: job (the default) or anyone"),
     key("each", Flag, "Every member must be fresh, not only the newest"),
     key("exclude", Texts, "Members to leave out"),
     key("timestamp", Text, "A JSONPath to the time written inside"),

@@ -13,10 +13,13 @@ use super::reader::{Reader, Value};
 use super::source::{Kind, Location, Spec, Subject, Target, options};
 use super::table::Table;
 use crate::schedule::parse_duration;
-use crate::text::Place;
+use crate::text::{Mistake, Place};
 
 /// Files that only keep a folder in git, and are members only when named in full.
 const PLACEHOLDERS: [&str; 4] = [".gitkeep", ".keep", ".gitignore", ".nojekyll"];
+
+/// Keys of every source that change the verdict, and not what is read.
+const JUDGING_KEYS: &[&str] = &["tolerance", "grace", "changed_by"];
 
 #[derive(Debug, Clone)]
 pub struct Output {
@@ -34,6 +37,10 @@ pub struct Output {
     pub each: bool,
     pub exclude: Vec<Pattern>,
     pub content: Content,
+    /// Changes count even where history shows that the job did not make them.
+    pub counts_anyone: bool,
+    /// How many of its last changes are read.
+    pub depth: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -59,7 +66,7 @@ impl Output {
         refuse_foreign_keys(&table, &kind.spec, kinds);
         let Target { subject: Subject { text, pattern, suffix }, location, source } =
             (kind.read)(&table)?;
-        let read = table.typed().filter(|(key, _)| !matches!(*key, "tolerance" | "grace"));
+        let read = table.typed().filter(|(key, _)| !JUDGING_KEYS.contains(key));
         Some(Output {
             spec: &kind.spec,
             location,
@@ -74,7 +81,16 @@ impl Output {
             each: table.flag("each"),
             exclude: table.list("exclude", Pattern::path),
             content: Content::read(&table, zone),
+            counts_anyone: table.parse("changed_by", counts_anyone).unwrap_or_default(),
+            depth: 1,
         })
+    }
+
+    /// The same output, read back over this many changes.
+    pub fn with_depth(&self, depth: usize) -> Output {
+        let mut deeper = Output { depth, ..self.clone() };
+        deeper.identity.0.push(("depth", depth.to_string()));
+        deeper
     }
 
     /// Its source with that source's own keys, if the source is an `S`.
@@ -117,6 +133,17 @@ impl Output {
     }
 }
 
+fn counts_anyone(typed: &str) -> Result<bool, Mistake> {
+    match typed.trim() {
+        "anyone" => Ok(true),
+        "job" => Ok(false),
+        _ => Err(Mistake::new(
+            "`changed_by` is \"job\" or \"anyone\"",
+            "to count one person's or bot's commits, use `author`",
+        )),
+    }
+}
+
 fn kind_of(table: &Table<'_>, kinds: &'static [Kind]) -> Option<&'static Kind> {
     let mut given = kinds.iter().filter(|kind| table.has(kind.spec.key));
     match (given.next(), given.next()) {
@@ -145,7 +172,7 @@ fn refuse_foreign_keys(table: &Table<'_>, spec: &Spec, kinds: &[Kind]) {
                 || (is_for_text && spec.text_with.is_some())
         };
         let help = match spec.text_with {
-            _ if [spec.key, "tolerance", "grace"].contains(&key) => continue,
+            _ if key == spec.key || JUDGING_KEYS.contains(&key) => continue,
             Some(needed) if is_for_text && !table.has(needed) => {
                 format!("add `{needed}` to say what to read")
             }

@@ -68,7 +68,14 @@ impl Blob {
 struct CommitNode {
     oid: String,
     committed_date: Time,
+    authored_date: Option<Time>,
     author: Option<Author>,
+    parents: Option<Connection<Parent>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Parent {
+    oid: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -81,7 +88,9 @@ impl From<CommitNode> for Commit {
     fn from(node: CommitNode) -> Commit {
         let Author { name, email } = node.author.unwrap_or_default();
         let author = format!("{} <{}>", name.unwrap_or_default(), email.unwrap_or_default());
-        Commit { id: node.oid, time: node.committed_date, author, parents: Vec::new() }
+        let (time, parents) = (node.committed_date, node.parents.into_iter());
+        let parents = parents.flat_map(|all| all.nodes).map(|parent| parent.oid).collect();
+        Commit { id: node.oid, time, authored: node.authored_date.unwrap_or(time), author, parents }
     }
 }
 
@@ -113,8 +122,15 @@ pub(super) fn object(revision: &str, path: &str, fields: &str) -> String {
 
 impl Batch {
     /// What is at `path` now, and the last `count` commits that changed it. History alone would not
-    /// do: a deletion is a change too.
-    pub async fn history(&self, branch: Option<&str>, path: &str, count: usize) -> Option<Dated> {
+    /// do: a deletion is a change too. Parents cost more of the rate limit, so they are optional.
+    pub async fn history(
+        &self,
+        branch: Option<&str>,
+        path: &str,
+        count: usize,
+        with_parents: bool,
+    ) -> Option<Dated> {
+        let parents = if with_parents { "parents(first: 8) { nodes { oid } }" } else { "" };
         let there = format!("... on Blob {{ byteSize }} {ENTRIES}");
         let there = object(branch.unwrap_or("HEAD"), path, &there);
         let branch = branch.map_or("defaultBranchRef".to_owned(), |name| {
@@ -129,7 +145,7 @@ impl Batch {
         };
         let fields = format!(
             "{there} branch: {branch} {{ target {{ ... on Commit {{ {file} history(first: {count}{filter}) \
-             {{ nodes {{ oid committedDate author {{ name email }} }} }} }} }} }}"
+             {{ nodes {{ oid committedDate authoredDate author {{ name email }} {parents} }} }} }} }} }}"
         );
         let WithHistory { object, branch } = self.of_repository(HISTORIES, &fields).await.ok()?;
         let Tip { file, history } = branch.target;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use super::backend::{Backend, Past, Wanted, base, too_many};
+use super::backend::{Backend, Past, Read, Wanted, base, too_many};
+use super::history::compares;
 use super::track::{Change, Committed, Gap, Revision, Track};
 use super::tree::Blob;
 use crate::git::{Commit, Mode};
@@ -32,16 +33,16 @@ pub trait Api: Backend {
         &self,
         folder: &str,
         commit: &Commit,
-        earlier: Option<&Commit>,
+        earlier: Option<&str>,
     ) -> Fact<Option<Vec<String>>>;
 }
 
 /// How many commits to list. The last of a full list only shows what the one before it changed.
 pub fn list_length<A: Api>(output: &Output, changes: usize) -> usize {
-    match (&Committed::of(output).author, output.content.ignore_lines.is_empty()) {
-        (_, false) => COMPARED,
-        (Some(_), true) => A::SEARCHED,
-        (None, true) => changes.max(1).saturating_add(A::OPENED).min(A::SEARCHED),
+    match (&Committed::of(output).author, compares(output)) {
+        (_, true) => COMPARED,
+        (Some(_), false) => A::SEARCHED,
+        (None, false) => changes.max(1).saturating_add(A::OPENED).min(A::SEARCHED),
     }
 }
 
@@ -82,7 +83,8 @@ async fn of_folder<A: Api>(api: &A, from: &str, folder: &str, wanted: &Wanted<'_
     let mut past = Past::default();
     let accepted =
         listed.pairs().filter(|(commit, _)| Committed::of(&track.output).accepts(commit));
-    for (opened, (commit, earlier)) in accepted.enumerate() {
+    for (opened, (commit, before)) in accepted.enumerate() {
+        let earlier = before.first().copied().flatten();
         let may_open = opened + 1 < A::OPENED.saturating_add(track.until.changes);
         let written = if may_open { api.written(folder, commit, earlier).await? } else { None };
         let Some(written) = written else {
@@ -91,10 +93,10 @@ async fn of_folder<A: Api>(api: &A, from: &str, folder: &str, wanted: &Wanted<'_
             return Ok(past);
         };
         let own = written.iter().filter(|path| members.contains(path));
-        let changes: Vec<Change> =
-            own.map(|path| change(path, Mode::File, commit, earlier)).collect();
-        if !changes.is_empty() {
-            past.push(revision(commit, changes), wanted);
+        let files: Vec<Touched<'_>> =
+            own.map(|path| Touched { path, mode: Mode::File, before: before.clone() }).collect();
+        if !files.is_empty() {
+            past.push(revision(commit, &files), wanted);
         }
         if past.is_enough(&wanted.until) {
             return Ok(past);
@@ -114,7 +116,7 @@ async fn of_files(api: &impl Api, from: &str, paths: &[&str], wanted: &Wanted<'_
     for (path, listed) in paths.iter().zip(&lists) {
         let is_link = track.files.iter().any(|file| file.links.iter().any(|link| link == path));
         let mode = if is_link { Mode::Link } else { Mode::File };
-        for (place, (commit, earlier)) in listed.pairs().enumerate() {
+        for (place, (commit, before)) in listed.pairs().enumerate() {
             // One file's list is in the order of history, which a wrong clock does not upset.
             let order = if paths.len() == 1 {
                 (Reverse(None), place)
@@ -122,21 +124,56 @@ async fn of_files(api: &impl Api, from: &str, paths: &[&str], wanted: &Wanted<'_
                 (Reverse(Some(commit.time)), 0)
             };
             if paths.len() == 1 || Some(commit.time) >= end {
-                let (_, changes) =
+                let (_, files) =
                     by_commit.entry((order, &commit.id)).or_insert((commit, Vec::new()));
-                changes.push(change(path, mode, commit, earlier));
+                files.push((Touched { path, mode, before }, place == 0));
             }
         }
     }
     let mut past = Past::default();
-    for (commit, changes) in by_commit.into_values() {
-        past.push(revision(commit, changes), wanted);
+    for (commit, files) in by_commit.into_values() {
+        let mut kept = Vec::new();
+        for (file, is_newest) in files {
+            if is_newest || !may_be_passed_off(track, commit) || wrote(api, &file, commit).await? {
+                kept.push(file);
+            }
+        }
+        if !kept.is_empty() {
+            past.push(revision(commit, &kept), wanted);
+        }
         if past.is_enough(&wanted.until) {
             return Ok(past);
         }
     }
     past.gap = end.map(gap);
     Ok(past)
+}
+
+/// A list does not say which commits deleted the file. That matters where the `author` deleted it
+/// and someone else put it back: the deletion would pass for the last change.
+fn may_be_passed_off(track: &Track, commit: &Commit) -> bool {
+    let committed = Committed::of(&track.output);
+    committed.author.is_some() && committed.accepts(commit) && track.until.changes == 1
+}
+
+/// A file that is not there reads as empty.
+async fn wrote(api: &impl Api, file: &Touched<'_>, commit: &Commit) -> Fact<bool> {
+    Ok(matches!(api.read(&file.at(&commit.id), 0).await?, Read::Size(_)))
+}
+
+/// A file that a commit changed.
+struct Touched<'a> {
+    path: &'a str,
+    mode: Mode,
+    /// The commits that hold its earlier versions: one for each parent. `None` where it is new.
+    before: Vec<Option<&'a str>>,
+}
+
+impl Touched<'_> {
+    fn at(&self, commit: &str) -> Blob {
+        let (path, revision) = (self.path.to_owned(), Arc::from(commit));
+        Blob { path, revision, mode: self.mode, id: None, size: None }
+    }
 }
 
 struct Listed {
@@ -151,10 +188,22 @@ async fn list<A: Api>(api: &A, from: &str, path: &str, track: &Track) -> Fact<Li
 }
 
 impl Listed {
-    /// Each commit with the one before it.
-    fn pairs(&self) -> impl Iterator<Item = (&Commit, Option<&Commit>)> {
-        let earlier = self.commits.iter().skip(1).map(Some).chain(self.is_whole.then_some(None));
-        self.commits.iter().zip(earlier)
+    /// Each commit with those to compare it to. That is the next in the list, whose content is
+    /// needed anyway, until a merge: from there on, the list mixes two lines of history.
+    fn pairs(&self) -> impl Iterator<Item = (&Commit, Vec<Option<&str>>)> {
+        let next = self.commits.iter().skip(1).map(|commit| Some(commit.id.as_str()));
+        let mut is_mixed = false;
+        self.commits.iter().zip(next.chain(self.is_whole.then_some(None))).map(
+            move |(commit, next)| {
+                is_mixed |= commit.parents.len() > 1;
+                match commit.parents.as_slice() {
+                    [_, ..] if is_mixed => {
+                        (commit, commit.parents.iter().map(|id| Some(id.as_str())).collect())
+                    }
+                    _ => (commit, vec![next]),
+                }
+            },
+        )
     }
 
     /// The time at which the list stops, unless it goes back to the start.
@@ -168,17 +217,13 @@ fn gap(latest: Time) -> Gap {
     Gap { why: why.fix("run `freshdog check` in a full clone"), latest: Some(latest), resume: None }
 }
 
-fn change(path: &str, mode: Mode, commit: &Commit, earlier: Option<&Commit>) -> Change {
-    let at = |commit: &Commit| Blob {
-        path: path.to_owned(),
-        revision: Arc::from(commit.id.as_str()),
-        mode,
-        id: None,
-        size: None,
+fn revision(commit: &Commit, files: &[Touched<'_>]) -> Revision {
+    let change = |file: &Touched<'_>, parent: usize| {
+        let at = |commit: &str| file.at(commit);
+        let before = file.before.get(parent).or(file.before.first()).copied().flatten();
+        Change { path: file.path.to_owned(), before: before.map(at), after: Some(at(&commit.id)) }
     };
-    Change { path: path.to_owned(), before: earlier.map(at), after: Some(at(commit)) }
-}
-
-fn revision(commit: &Commit, changes: Vec<Change>) -> Revision {
-    Revision { commit: Arc::new(commit.clone()), changes: vec![changes], counted: Vec::new() }
+    let parents = files.iter().map(|file| file.before.len()).max().unwrap_or_default();
+    let changes = (0..parents).map(|it| files.iter().map(|file| change(file, it)).collect());
+    Revision { commit: Arc::new(commit.clone()), changes: changes.collect(), counted: Vec::new() }
 }

@@ -16,6 +16,10 @@ pub trait Backend {
     /// The revision that is checked. `None` before the first commit.
     fn tip(&self) -> Option<&str>;
 
+    async fn is_tip(&self, commit: &str) -> bool {
+        self.tip() == Some(commit)
+    }
+
     /// The files at or below `path`, or else the link or submodule above it.
     async fn files(&self, revision: &str, path: &str) -> Fact<Vec<Blob>>;
 

@@ -1,14 +1,15 @@
 //! How an output stands now, from the tracks that were read for it.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 
 use super::backend::{Backend, too_many};
 use super::content;
 use super::nearest::Names;
-use super::track::{Committed, File, Track};
-use crate::evidence::observation::{Changed, Member, Missing, Observation};
+use super::track::{Committed, File, Revision, Track};
+use crate::evidence::observation::{Changed, Member, Missing, Observation, Stamp};
 use crate::manifest::composed;
 use crate::model::{Fact, Unknown, Via};
 
@@ -44,10 +45,15 @@ pub async fn observations<B: Backend>(
 }
 
 async fn found<B: Backend>(backend: &B, tracks: &[Track]) -> Observation {
-    let files =
-        tracks.iter().flat_map(|track| dated_files(track).into_iter().map(move |it| (track, it)));
-    let members = files.enumerate().map(async |(place, (track, (file, changed)))| {
-        let (member, output) = (Member::new(&file.name, changed), &track.output);
+    let files = tracks.iter().flat_map(|track| {
+        let stamps = stamps(track);
+        dated_files(track).into_iter().map(move |it| (track, it, stamps.clone()))
+    });
+    let members = files.enumerate().map(async |(place, (track, (file, changed), stamps))| {
+        let always_now =
+            is_rewritten(backend, track).await.then_some("its branch is rewritten as one commit");
+        let member = Member { stamps, always_now, ..Member::new(&file.name, changed) };
+        let output = &track.output;
         if place >= B::FILE_LIMIT && content::needs_read(output, &file.blob) {
             return content::unreadable(member, output, too_many(B::FILE_LIMIT));
         }
@@ -55,6 +61,27 @@ async fn found<B: Backend>(backend: &B, tracks: &[Track]) -> Observation {
     });
     let via = if tracks.iter().any(|track| track.via == Via::Api) { Via::Api } else { B::VIA };
     Observation::Found { via, members: join_all(members).await }
+}
+
+/// A job that force-pushes a branch of one commit gives every file on it a new date.
+async fn is_rewritten(backend: &impl Backend, track: &Track) -> bool {
+    let last = track.revisions.first().filter(|_| Committed::of(&track.output).branch.is_some());
+    match last.filter(|revision| revision.commit.parents.is_empty()) {
+        Some(first_of_all) => backend.is_tip(&first_of_all.commit.id).await,
+        None => false,
+    }
+}
+
+fn stamps(track: &Track) -> Fact<Arc<[Stamp]>> {
+    if let Some(gap) = track.gap.as_ref().filter(|gap| gap.resume.is_some()) {
+        return Err(gap.why.clone());
+    }
+    let changes = track.revisions.iter().filter(|revision| revision.is_change());
+    let stamps = changes.map(|Revision { commit, .. }| Stamp {
+        authored: commit.authored,
+        ..Stamp::new(commit.time, Some(&commit.author))
+    });
+    Ok(stamps.collect())
 }
 
 /// The files that the last change wrote, then the siblings that are read for their timestamps.

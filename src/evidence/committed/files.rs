@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use super::backend::{Backend, Read, base};
+use super::backend::{Backend, Read, base, too_many};
 use super::track::File;
 use super::tree::{Blob, below};
 use crate::evidence::path_index::PathIndex;
@@ -14,7 +14,7 @@ use crate::manifest::{Output, composed};
 use crate::model::{Fact, Unknown};
 use crate::text::decode_name;
 
-/// Links may lead to each other in a circle.
+/// The most links that lead from one to the next.
 const LINK_DEPTH: usize = 8;
 /// A link to a folder above itself, or many links to one large folder, would multiply the files.
 const LINKED_LIMIT: usize = 100_000;
@@ -51,14 +51,14 @@ pub async fn members(backend: &impl Backend, outputs: &[Arc<Output>]) -> Vec<Fac
 }
 
 /// Each member below `base`, with the place of its output.
-async fn of_base(
-    backend: &impl Backend,
+async fn of_base<B: Backend>(
+    backend: &B,
     base: &str,
     outputs: &[(usize, &Output)],
 ) -> Fact<Vec<(usize, File)>> {
     let Some(tip) = backend.tip() else { return Ok(Vec::new()) };
     let (prefix, index) = (backend.prefix(), PathIndex::new(outputs.iter().copied()));
-    let (mut found, mut linked) = (Vec::new(), 0);
+    let (mut found, mut linked, mut links_left) = (Vec::new(), 0, B::FILE_LIMIT);
     let blobs = backend.files(tip, base).await?;
     let is_above = |blob: &Blob| below(&composed(&blob.path), base).is_some();
     // As in a shell, `*` does not search a linked folder unless the link itself matches.
@@ -73,7 +73,8 @@ async fn of_base(
         }
         let is_followed = blob.mode == Mode::Link && is_wanted(&blob);
         let file = File { name: prefix.localise(&blob.path), blob, links: Vec::new() };
-        let files = if is_followed { follow(backend, file).await? } else { vec![file] };
+        let files =
+            if is_followed { follow(backend, file, &mut links_left).await? } else { vec![file] };
         linked += if is_followed { files.len() } else { 0 };
         if linked > LINKED_LIMIT {
             return Err(too_many_linked());
@@ -86,10 +87,19 @@ async fn of_base(
 }
 
 /// The files that a link leads to, named as seen through it. One that leads nowhere stays a link.
-pub async fn follow(backend: &impl Backend, file: File) -> Fact<Vec<File>> {
+/// Through the API each link costs a request, so `links_left` counts them down.
+pub async fn follow<B: Backend>(
+    backend: &B,
+    file: File,
+    links_left: &mut usize,
+) -> Fact<Vec<File>> {
     let (mut open, mut found) = (vec![file], Vec::new());
     while let Some(file) = open.pop() {
         let is_followed = file.blob.mode == Mode::Link && file.links.len() < LINK_DEPTH;
+        let is_followed = is_followed && !file.links.contains(&file.blob.path);
+        *links_left = links_left
+            .checked_sub(usize::from(is_followed))
+            .ok_or_else(|| too_many(B::FILE_LIMIT))?;
         let behind = if is_followed { behind(backend, &file).await? } else { Vec::new() };
         if behind.is_empty() {
             found.push(file);

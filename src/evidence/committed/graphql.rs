@@ -9,6 +9,7 @@ use futures_util::future::{join, join_all};
 
 use super::api::{self, Api};
 use super::backend::{Backend, Past, Read, Wanted};
+use super::history::compares;
 use super::rest::Rest;
 use super::track::Committed;
 use super::tree::Blob;
@@ -35,13 +36,8 @@ pub struct GraphQl<'a> {
 }
 
 impl<'a> GraphQl<'a> {
-    pub fn new(
-        batch: &'a Batch,
-        rest: &'a Rest<'a>,
-        output: &'a Output,
-        changes: usize,
-    ) -> GraphQl<'a> {
-        let count = api::list_length::<GraphQl<'_>>(output, changes);
+    pub fn new(batch: &'a Batch, rest: &'a Rest<'a>, output: &'a Output) -> GraphQl<'a> {
+        let count = api::list_length::<GraphQl<'_>>(output, output.depth);
         GraphQl {
             batch,
             rest,
@@ -63,7 +59,8 @@ impl<'a> GraphQl<'a> {
             return known.clone();
         }
         let branch = Committed::of(self.output).branch.as_deref();
-        let dated = self.batch.history(branch, path, self.count).await.map(Rc::new);
+        let with_parents = compares(self.output) || branch.is_some();
+        let dated = self.batch.history(branch, path, self.count, with_parents).await.map(Rc::new);
         if let Some(entries) = dated.as_ref().and_then(|dated| dated.entries.clone()) {
             self.folders.borrow_mut().insert((self.revision(), path.to_owned()), entries);
         }
@@ -152,6 +149,11 @@ impl Backend for GraphQl<'_> {
         self.rest.tip()
     }
 
+    async fn is_tip(&self, commit: &str) -> bool {
+        let root = self.dated("").await;
+        root.is_some_and(|root| root.commits.first().is_some_and(|tip| tip.id == commit))
+    }
+
     async fn files(&self, tip: &str, path: &str) -> Fact<Vec<Blob>> {
         let batched = if self.rest.has_listed() { None } else { self.at(path).await };
         match batched {
@@ -195,14 +197,14 @@ impl Api for GraphQl<'_> {
         &self,
         folder: &str,
         commit: &Commit,
-        earlier: Option<&Commit>,
+        earlier: Option<&str>,
     ) -> Fact<Option<Vec<String>>> {
         let newest =
             self.dated(folder).await.and_then(|dated| Some(dated.commits.first()?.id.clone()));
         // At its newest commit the folder is as at the tip, which has been listed already.
         let revision =
             if newest.as_ref() == Some(&commit.id) { self.revision() } else { commit.id.clone() };
-        match self.below(folder, &revision, earlier.map(|commit| commit.id.as_str())).await {
+        match self.below(folder, &revision, earlier).await {
             Some(blobs) => Ok(Some(blobs.into_iter().map(|blob| blob.path).collect())),
             None => self.rest.written(folder, commit, earlier).await,
         }

@@ -1,4 +1,4 @@
-//! Which commits count as changes: by the right author, no deletion, and beyond ignored lines.
+//! Which commits count as changes: by the right author, no deletion or new mode, and beyond ignored lines.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -36,7 +36,7 @@ pub async fn extend<B: Backend>(backend: &B, from: &str, tracks: Vec<&mut Track>
         let pasts = backend.history(from, &wanted).await;
         let compared = wanted.iter().zip(&pasts).flat_map(|(Wanted { track, .. }, past)| {
             let revisions =
-                past.iter().filter(|_| compares(track)).flat_map(|past| &past.revisions);
+                past.iter().filter(|_| is_compared(track)).flat_map(|past| &past.revisions);
             let likely = revisions.filter(|revision| revision.may_count(&track.output));
             likely.flat_map(|revision| revision.changes.iter().flatten()).filter_map(pair).flatten()
         });
@@ -63,9 +63,13 @@ pub async fn extend<B: Backend>(backend: &B, from: &str, tracks: Vec<&mut Track>
     }
 }
 
-/// Whether only the content of a track's versions shows which of them count.
-pub fn compares(track: &Track) -> bool {
-    !track.output.content.ignore_lines.is_empty() && track.until.changes > 0
+/// Whether only the content of an output's versions shows which of them count.
+pub fn compares(output: &Output) -> bool {
+    !output.content.ignore_lines.is_empty()
+}
+
+pub fn is_compared(track: &Track) -> bool {
+    compares(&track.output) && track.until.changes > 0
 }
 
 /// Adds `past` to the track. False, with nothing added, if it is too short and `may_go_on`.
@@ -81,7 +85,7 @@ async fn take<B: Backend>(
     let mut seen = track.revisions.iter().fold(0, |seen, it| until.count(seen, it, it.is_change()));
     let (mut taken, mut is_done) = (Vec::new(), !may_go_on);
     for mut revision in revisions {
-        let counted = match compares(track) && budget.remaining().is_zero() {
+        let counted = match is_compared(track) && budget.remaining().is_zero() {
             true => Err(Unknown::out_of_time()),
             false => counted(backend, track, &revision, digests).await,
         };
@@ -117,8 +121,8 @@ async fn counted(
     let (output, mut counted) = (&track.output, Vec::new());
     for changes in revision.changes.iter().filter(|_| revision.may_count(output)) {
         let before = counted.len();
-        for change in changes.iter().filter(|change| change.after.is_some()) {
-            if let Some([old, new]) = pair(change).filter(|_| compares(track))
+        for change in changes.iter().filter(|change| change.writes()) {
+            if let Some([old, new]) = pair(change).filter(|_| is_compared(track))
                 && digest(backend, output, old, digests).await?
                     == digest(backend, output, new, digests).await?
             {

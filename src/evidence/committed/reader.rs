@@ -148,7 +148,7 @@ async fn through_api(
             None => observe_with(&rest, outputs, &context.budget).await,
             Some(batch) => {
                 let each = outputs.chunks(1).zip(outputs).map(async |(alone, output)| {
-                    let backend = GraphQl::new(batch, &rest, output, Until::LAST_CHANGE.changes);
+                    let backend = GraphQl::new(batch, &rest, output);
                     observe_with(&backend, alone, &context.budget).await
                 });
                 join_all(each).await.concat()
@@ -187,7 +187,7 @@ async fn in_clone(
             is_cheap
                 && track.files.len() <= 1
                 && !track.output.is_glob()
-                && !history::compares(track)
+                && !history::is_compared(track)
         };
         ask_api(&mut read, &is_quick, context).await;
         fetch_the_rest(&mut read, context).await;
@@ -199,10 +199,10 @@ async fn in_clone(
     observed.await.unwrap_or_else(|why| vec![Err(why); outputs.len()])
 }
 
-/// The tracks that find an output's last change. For a missing one, that is any commit.
+/// The tracks that find an output's last changes. For a missing one, that is any commit.
 fn last_change(output: &Arc<Output>, files: Vec<File>) -> Vec<Track> {
-    let changes = usize::from(!files.is_empty());
-    Track::all_of(output, files, Until { changes, ..Until::LAST_CHANGE })
+    let changes = if files.is_empty() { 0 } else { output.depth };
+    Track::all_of(output, files, Until { changes, before: None, room: usize::MAX })
 }
 
 /// Lists each output's members, has `plan` make tracks of them, and reads their past.

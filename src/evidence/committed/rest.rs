@@ -53,7 +53,9 @@ async fn commits(api: &RepoApi, from: &str, path: &str, count: usize) -> Fact<Ve
     let listed: Vec<replies::Commit> = api.get(route).await.map_err(unknown)?;
     let commits = listed.into_iter().map(|commit| {
         let (time, author) = (commit.time()?, commit.author());
-        Some(Commit { id: commit.sha, time, author, parents: Vec::new() })
+        let authored = commit.commit.author.and_then(|author| author.date).unwrap_or(time);
+        let parents = commit.parents.into_iter().map(|parent| parent.sha).collect();
+        Some(Commit { id: commit.sha, time, authored, author, parents })
     });
     commits
         .collect::<Option<_>>()
@@ -138,6 +140,10 @@ impl Backend for Rest<'_> {
         Some(&self.tip)
     }
 
+    async fn is_tip(&self, commit: &str) -> bool {
+        tip(self.api, &self.tip).await.is_ok_and(|tip| tip == commit)
+    }
+
     async fn files(&self, _tip: &str, path: &str) -> Fact<Vec<Blob>> {
         let read =
             async || Ok(self.list(&self.tip, true).await?.map(|entries| self.tree("", entries)));
@@ -181,7 +187,7 @@ impl Api for Rest<'_> {
         &self,
         _: &str,
         commit: &Commit,
-        _: Option<&Commit>,
+        _: Option<&str>,
     ) -> Fact<Option<Vec<String>>> {
         const LISTED_AT_MOST: usize = 300;
         let route = Route::new("commits").segment(&commit.id);

@@ -54,6 +54,14 @@ pub struct Change {
     pub after: Option<Blob>,
 }
 
+impl Change {
+    /// False for a deletion, and for a new mode on the same content.
+    pub fn writes(&self) -> bool {
+        let before = self.before.as_ref().and_then(|blob| blob.id.as_ref());
+        self.after.as_ref().is_some_and(|after| after.id.is_none() || after.id.as_ref() != before)
+    }
+}
+
 /// A commit that touched a track.
 #[derive(Debug, Clone)]
 pub struct Revision {
@@ -71,7 +79,7 @@ impl Revision {
 
     /// Whether it can count as a change, as far as can be told without reading a file.
     pub fn may_count(&self, output: &Output) -> bool {
-        let writes = |changes: &Vec<Change>| changes.iter().any(|change| change.after.is_some());
+        let writes = |changes: &Vec<Change>| changes.iter().any(Change::writes);
         Committed::of(output).accepts(&self.commit) && self.changes.iter().all(writes)
     }
 }
@@ -98,8 +106,6 @@ pub struct Until {
 }
 
 impl Until {
-    pub const LAST_CHANGE: Until = Until { changes: 1, before: None, room: usize::MAX };
-
     /// How many changes have been seen after one more revision.
     pub fn count(&self, seen: usize, revision: &Revision, is_change: bool) -> usize {
         let is_early = self.before.is_none_or(|before| revision.commit.time < before);

@@ -8,10 +8,11 @@ use super::current::SIBLINGS_READ;
 use super::git::OnDisk;
 use super::reader::{fetch, fetch_the_rest, lacks_branch, local_branch, read_clone};
 use super::track::{Committed, File, Revision, Track, Until};
+use super::tree::Blob;
 use super::{content, files};
 use crate::evidence::context::Context;
 use crate::evidence::observation::{Changed, Member};
-use crate::git::Checkout;
+use crate::git::{Checkout, Mode};
 use crate::manifest::Output;
 use crate::model::{Fact, Unknown};
 use crate::net::Budget;
@@ -95,9 +96,7 @@ async fn histories(
         let written = changes.filter_map(|change| change.after.as_ref());
         written.filter(|blob| content::is_empty_by_id(&track.output, blob).is_none())
     });
-    backend.prefetch(
-        &wanted.filter(|blob| blob.mode != crate::git::Mode::Submodule).collect::<Vec<_>>(),
-    );
+    backend.prefetch(&wanted.filter(|blob| blob.mode != Mode::Submodule).collect::<Vec<_>>());
     let mut histories = Vec::new();
     for tracks in read {
         let mut series = Vec::new();
@@ -119,8 +118,13 @@ async fn of_track(backend: &OnDisk, track: &Track, budget: &Budget) -> Series {
     // The next deletion of each member, seen from the commit being read.
     let mut deleted: HashMap<String, Time> = HashMap::new();
     let mut gap = gap(track);
-    let mut deletions = Vec::new();
+    let (mut deletions, mut left_behind) = (Vec::new(), HashMap::new());
     for revision in &track.revisions {
+        if hides_versions(backend, revision, &mut left_behind).await {
+            let why = Unknown::because("it is a link that led to another file before");
+            gap = Some(why.fix("replay that file itself"));
+            break;
+        }
         let (time, is_change) = (revision.commit.time, revision.is_change());
         let changes = || revision.changes.iter().flatten();
         let mut written = written(backend, revision, &name, output).await;
@@ -166,6 +170,39 @@ async fn of_track(backend: &OnDisk, track: &Track, budget: &Budget) -> Series {
         versions = with_siblings(versions, deletions);
     }
     Series { versions, gap }
+}
+
+/// The walk follows only today's targets of links. Whether an earlier target changed unseen, after
+/// this revision pointed a link at it. `left_behind` has what each link led to at its next change.
+async fn hides_versions(
+    backend: &OnDisk,
+    revision: &Revision,
+    left_behind: &mut HashMap<String, Vec<Option<String>>>,
+) -> bool {
+    let behind = async |blob: Blob| -> Vec<Option<String>> {
+        let files = followed(backend, File { name: String::new(), blob, links: Vec::new() }).await;
+        files.into_iter().map(|file| file.blob.id).collect()
+    };
+    for change in revision.changes.iter().take(1).flatten() {
+        let Some(link) = change.after.clone().filter(|blob| blob.mode == Mode::Link) else {
+            continue;
+        };
+        if let Some(then) = left_behind.remove(&change.path)
+            && then != behind(link).await
+        {
+            return true;
+        }
+        if let (Some(before), Some(parent)) = (&change.before, revision.commit.parents.first()) {
+            let before = Blob { revision: Arc::from(parent.as_str()), ..before.clone() };
+            left_behind.insert(change.path.clone(), behind(before).await);
+        }
+    }
+    false
+}
+
+async fn followed(backend: &OnDisk, file: File) -> Vec<File> {
+    let mut links_left = OnDisk::FILE_LIMIT;
+    files::follow(backend, file.clone(), &mut links_left).await.unwrap_or_else(|_| vec![file])
 }
 
 struct Deletion {
@@ -234,7 +271,7 @@ async fn written(
         .filter(|it| counted.is_empty() || counted.contains(&it.path));
     for blob in own.filter_map(|change| change.after.clone()) {
         let file = File { name: name(&blob.path), blob, links: Vec::new() };
-        written.extend(files::follow(backend, file.clone()).await.unwrap_or_else(|_| vec![file]));
+        written.extend(followed(backend, file).await);
     }
     written.retain(|file| output.has_member(&file.name));
     written

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::source::Source;
 use crate::evidence::context::Context;
-use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
+use crate::evidence::observation::{Changed, Member, Observation, Stamp, list_too_long};
 use crate::github::{Route, needing};
 use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Via};
@@ -50,6 +50,7 @@ struct Upload {
 
 #[derive(Deserialize)]
 struct Origin {
+    id: Option<u64>,
     head_branch: Option<String>,
     repository_id: Option<u64>,
     head_repository_id: Option<u64>,
@@ -77,6 +78,10 @@ async fn read(output: &Output, context: &Context) -> Fact<Observation> {
         api.list(route, Some("artifacts"), 10, has_one).await.map_err(needing("actions: read"))?;
 
     let ours = listing.items.iter().filter(is_live).filter(is_ours);
+    let stamps = ours.clone().filter_map(|artifact| {
+        let run = artifact.workflow_run.as_ref()?.id;
+        Some(Stamp { run, ..Stamp::new(artifact.created_at?, None) })
+    });
     let newest = ours
         .filter_map(|artifact| Some((artifact, artifact.created_at?)))
         .max_by_key(|(_, time)| *time);
@@ -91,7 +96,7 @@ async fn read(output: &Output, context: &Context) -> Fact<Observation> {
                     .filter(is_live)
                     .any(|other| other.created_at > Some(time))
                     .then(|| format!("a newer one is {elsewhere}")),
-                ..Member::new(&artifact.name, Changed::At(time))
+                ..Member::new(&artifact.name, Changed::At(time)).with_stamps(stamps)
             };
             Ok(Observation::Found { via: Via::Api, members: vec![member] })
         }

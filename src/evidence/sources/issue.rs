@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::source::Source;
 use crate::evidence::context::Context;
-use crate::evidence::observation::{Changed, Member, Observation, list_too_long};
+use crate::evidence::observation::{Changed, Member, Observation, Stamp, list_too_long};
 use crate::github::{Route, needing, replies};
 use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Via};
@@ -45,11 +45,15 @@ impl Source for Issue {
             .list(route, None, 10, |issues: &[replies::Issue]| issues.iter().any(counts))
             .await;
         let listing = listing.map_err(needing("issues: read"))?;
+        let stamps = listing.items.iter().filter(|issue| counts(issue)).filter_map(|issue| {
+            Some(Stamp::new(issue.created_at?, issue.user.as_ref()?.login.as_ref()))
+        });
+        let stamps: Vec<Stamp> = stamps.collect();
         let newest = listing.items.into_iter().filter(counts).max_by_key(|issue| issue.created_at);
         let member = newest.and_then(|issue| {
             Some(Member {
                 link: issue.html_url,
-                ..Member::new(&output.subject, Changed::At(issue.created_at?))
+                ..Member::new(&output.subject, Changed::At(issue.created_at?)).with_stamps(stamps)
             })
         });
         if member.is_none() && !listing.is_whole {

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use super::source::Source;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
 use crate::evidence::context::Context;
-use crate::evidence::observation::{Changed, Member, Observation, list_too_long, relevant};
+use crate::evidence::observation::{Changed, Member, Observation, Stamp, list_too_long, relevant};
+use crate::github::replies::User;
 use crate::github::{RepoApi, Route, needing};
 use crate::manifest::{Landing, Location, Output, Pattern, Shape, Spec, Subject, Table, key};
 use crate::model::{Fact, Via};
@@ -49,6 +50,7 @@ struct Listed {
     draft: bool,
     published_at: Option<Time>,
     html_url: Option<String>,
+    author: Option<User>,
     #[serde(default)]
     assets: Vec<Asset>,
 }
@@ -96,10 +98,14 @@ async fn read(output: &Output, asset: Option<&Pattern>, context: &Context) -> Fa
 }
 
 fn releases(output: &Output, published: Vec<(&Listed, Time)>) -> Vec<Member> {
+    let stamp = |(release, time): &(&Listed, Time)| {
+        Stamp::new(*time, release.author.as_ref().and_then(|author| author.login.as_ref()))
+    };
+    let stamps: Vec<Stamp> = published.iter().filter(|_| !output.each).map(stamp).collect();
     let members =
         relevant(output, published, |(_, time)| *time).into_iter().map(|(release, time)| Member {
             link: release.html_url.clone(),
-            ..Member::new(&release.tag_name, Changed::At(time))
+            ..Member::new(&release.tag_name, Changed::At(time)).with_stamps(stamps.clone())
         });
     members.collect()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::DateTime;
+use chrono::{DateTime, TimeDelta};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use url::Url;
 
@@ -17,6 +17,9 @@ use crate::text::Mistake;
 
 /// Only variables named so can be sent, so that a manifest cannot send out any other secret.
 const HEADER_PREFIX: &str = "FRESHDOG_HEADER_";
+
+/// A server may stamp its two headers a moment apart.
+const SAME_MOMENT: TimeDelta = TimeDelta::seconds(2);
 
 pub struct Page {
     url: Url,
@@ -106,7 +109,13 @@ async fn read(output: &Output, page: &Page, context: &Context) -> Fact<Observati
         _ if reply.is_cut && reply.body.len() < least => Err(too_large()),
         _ => Ok(reply.body.len() as u64),
     };
-    let member = Member::new(&output.subject, last_modified(&reply));
+    let changed = last_modified(&reply);
+    let sent = reply.header("date").and_then(|date| DateTime::parse_from_rfc2822(date).ok());
+    let is_now = sent
+        .zip(changed.earliest())
+        .is_some_and(|(sent, modified)| (sent.to_utc() - modified).abs() <= SAME_MOMENT);
+    let always_now = is_now.then_some("the server's Last-Modified is the time of its answer");
+    let member = Member { always_now, ..Member::new(&output.subject, changed) };
     let member = member.with_content(output, size, || {
         if reply.is_cut { Err(too_large()) } else { Ok(reply.body) }
     });
@@ -130,7 +139,13 @@ async fn follow(
                     .fix("run again; if it lasts, check the address and the server")
             })?;
         tracing::debug!("{method} {}: {}", output.subject, reply.status);
-        let Some(target) = reply.redirect(&url) else { return Ok(reply) };
+        let Some(target) = reply.redirect(&url) else {
+            return match reply.status.is_success() && is_stand_in(&page.url, &url, &reply) {
+                true => Err(Unknown::because("it redirects to a sign-in page or another web page")
+                    .fix("send a credential with `headers_env`, or give the final address")),
+                false => Ok(reply),
+            };
+        };
         // Once dropped, they stay dropped, even if a later redirect leads back.
         if !may_carry_secrets(&url, &target) {
             headers.clear();
@@ -139,6 +154,36 @@ async fn follow(
     }
     Err(Unknown::because(format!("it redirects over {REDIRECT_LIMIT} times"))
         .fix("give the final address"))
+}
+
+/// Whether a redirect ended at a web page that stands in for what was asked for.
+fn is_stand_in(asked: &Url, reached: &Url, reply: &Reply) -> bool {
+    const SIGN_IN: [&str; 12] = [
+        "login",
+        "logon",
+        "signin",
+        "sign-in",
+        "sign_in",
+        "sso",
+        "saml",
+        "auth",
+        "oauth",
+        "oauth2",
+        "authorize",
+        "accounts",
+    ];
+    const PAGES: [&str; 6] = ["html", "htm", "php", "aspx", "asp", "jsp"];
+    let asks_to_sign_in = |url: &Url| {
+        let place = format!("{}{}", url.host_str().unwrap_or_default(), url.path()).to_lowercase();
+        place.split(['/', '.']).any(|word| SIGN_IN.contains(&word))
+    };
+    let name = asked.path().rsplit('/').next().unwrap_or_default();
+    let is_data = name.rsplit_once('.').is_some_and(|(_, ending)| {
+        ending.starts_with(char::is_alphabetic) && !PAGES.contains(&&*ending.to_lowercase())
+    });
+    let is_page = reply.header("content-type").is_some_and(|kind| kind.contains("html"));
+    let is_elsewhere = !reached.path().trim_end_matches('/').ends_with(name);
+    is_page && ((is_data && is_elsewhere) || (asks_to_sign_in(reached) && !asks_to_sign_in(asked)))
 }
 
 fn may_carry_secrets(from: &Url, to: &Url) -> bool {

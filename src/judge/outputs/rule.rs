@@ -11,6 +11,7 @@ use crate::evidence::repository::{HeadTime, RepositoryInfo};
 use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
+use crate::judge::runs::authorship;
 use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Rule, Status, Via};
@@ -28,7 +29,8 @@ fn one(cx: &JobContext<'_>, output: &Arc<Output>) -> Asked<OutputState> {
         Ok(observation) => observation,
         Err(unknown) => return Ok(unsound(output, due.unknown(&output.subject, &unknown))),
     };
-    let mut state = of_observation(cx, due, output, &here)?;
+    let read_here = |deeper| Ok(cx.facts.ask(Observe(deeper))?.map(|it| Some((*it).clone())));
+    let mut state = of_observation(cx, due, output, &here, &read_here)?;
     // A newer commit elsewhere only fixes the age. What this checkout broke or deleted still fails.
     let is_deleted = matches!(&*here, Observation::Missing(missing) if missing.deleted != Ok(None));
     let mut failures = state.checks.iter().filter(|check| check.status.is_failure());
@@ -48,7 +50,10 @@ fn one(cx: &JobContext<'_>, output: &Arc<Output>) -> Asked<OutputState> {
     match cx.facts.ask(OnDefaultBranch(Observe(output.clone())))?.as_deref() {
         Ok(None) => {}
         Ok(Some(observation)) => {
-            let upstream = of_observation(cx, due, output, observation)?;
+            let read = |deeper| {
+                Ok(cx.facts.ask(OnDefaultBranch(Observe(deeper)))?.map(|it| (*it).clone()))
+            };
+            let upstream = of_observation(cx, due, output, observation, &read)?;
             if upstream.is_sound && upstream.made.first() > state.made.first() {
                 return behind(cx, upstream);
             }
@@ -79,6 +84,7 @@ fn of_observation(
     due: Due<'_>,
     output: &Arc<Output>,
     observation: &Observation,
+    read: authorship::Read<'_>,
 ) -> Asked<OutputState> {
     let (via, members) = match observation {
         Observation::Found { via, members } => (*via, members),
@@ -89,6 +95,11 @@ fn of_observation(
             return Ok(unsound(output, due.check(Status::Unverifiable, why.clone()).fix(fix)));
         }
     };
+    let own = match due.of_members(members, via).status {
+        Status::Ok => authorship::own_changes(cx, output, members, read)?,
+        _ => None,
+    };
+    let members = own.as_ref().unwrap_or(members);
     let mut age = missing::excuse_if_new(due, due.of_members(members, via));
     // Members that were read only for their timestamp did not change last.
     let is_last = |member: &&Member| member.changed.earliest().is_some();
@@ -107,13 +118,23 @@ fn of_observation(
     {
         age.message += &format!(", although it was saved on {}", words::day(committed));
     }
+    let clock = false_clock(output, members).filter(|_| is_sound);
     Ok(OutputState {
         output: Some(output.clone()),
         made: made(output, members),
-        checks: std::iter::once(age).chain(content.filter(says_much)).collect(),
+        checks: [Some(age), content.filter(says_much), clock].into_iter().flatten().collect(),
         is_sound,
         note: None,
     })
+}
+
+/// A warning where an output would look fresh whatever it held.
+fn false_clock(output: &Output, members: &[Member]) -> Option<Check> {
+    let why = members.iter().find_map(|member| member.always_now)?;
+    let message = format!("{} always looks fresh: {why}", output.describe(&output.subject));
+    let check = Check::new(Rule::FalseClock, Status::Warning, &output.subject, message);
+    let fix = "set `timestamp` or `timestamp_regex` to read the time written inside";
+    output.content.timestamp.is_none().then(|| check.at(&output.at).fix(fix))
 }
 
 fn made(output: &Output, members: &[Member]) -> Vec<(Time, Time)> {

@@ -11,7 +11,7 @@ use crate::judge::outputs::OutputState;
 use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Event, Fact, Rule, Run, Status, Via};
-use crate::schedule::{Time, after};
+use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
 use crate::workflow::{Delivery, ShownName, Workflow};
 
@@ -23,7 +23,7 @@ const LONGEST_RUN: TimeDelta = TimeDelta::hours(24);
 const LOOKUPS: usize = 5;
 
 /// Whether `run` was under way at some moment from `first` to `last`, or had ended `delay` before.
-fn overlaps(run: &Run, (first, last): (Time, Time), delay: TimeDelta) -> bool {
+pub fn overlaps(run: &Run, (first, last): (Time, Time), delay: TimeDelta) -> bool {
     let start = run.run_started_at.unwrap_or(run.created_at);
     let longest = after(start, LONGEST_RUN);
     let end = match run.has_ended() {
@@ -32,14 +32,22 @@ fn overlaps(run: &Run, (first, last): (Time, Time), delay: TimeDelta) -> bool {
     };
     // People often push several times in a row, so a change after a push's run is likely theirs.
     let delay = if run.event == Event::Push { TimeDelta::zero() } else { delay };
-    start <= last && first <= after(end, delay)
+    // GitHub shows only the last attempt's times, so an earlier one is taken to be as long.
+    let first_end = after(run.created_at, end - start);
+    [(start, end), (run.created_at, first_end)]
+        .iter()
+        .any(|(start, end)| *start <= last && first <= after(*end, delay))
+}
+
+/// On a frequent schedule, a long delay would cover every moment.
+pub fn landing_delay(schedule: &Cadence) -> TimeDelta {
+    LANDING_DELAY.min(schedule.period() / 12)
 }
 
 /// The run under way at `moment`: a scheduled one if there is one, and a green one before a red one.
 fn run_at(cx: &JobContext<'_>, moment: (Time, Time)) -> Asked<Fact<Option<Run>>> {
     let Some((source, schedule)) = list::of_job(cx) else { return Ok(Ok(None)) };
-    // On a frequent schedule, a long delay would cover every moment.
-    let delay = LANDING_DELAY.min(schedule.period() / 12);
+    let delay = landing_delay(schedule);
     // A run started by a push begins after the commit, so it is never picked for that commit.
     let pick = |runs: &[Run]| {
         let under_way =
@@ -112,7 +120,7 @@ pub fn opener(cx: &JobContext<'_>, pull: &Pull) -> Asked<Option<Run>> {
     Ok(run_at(cx, (pull.created_at, pull.created_at))?.ok().flatten())
 }
 
-fn opens_pull_requests(workflow: &Workflow) -> bool {
+pub fn opens_pull_requests(workflow: &Workflow) -> bool {
     workflow
         .summary
         .deliveries
@@ -179,6 +187,7 @@ pub fn unscheduled_changes(
     // The time at which a site or a disk was written does not identify a run.
     let can_be_traced = |(state, output): &(&OutputState, &Output)| {
         !matches!(output.spec.landing, Landing::Deployment | Landing::Disk)
+            && !output.counts_anyone
             && state.made.first().is_some_and(|(first, _)| *first > kept_since)
     };
     let warnings = freshest(outputs).into_iter().filter(can_be_traced).map(|(state, output)| {
@@ -196,7 +205,8 @@ pub fn unscheduled_changes(
         let name = output.describe(&output.subject);
         let message =
             format!("{name} is fresh, but no scheduled run produced it: at {when}, {origin}");
-        let fix = "if people edit it too, set `author` or `timestamp`, so that only the job counts";
+        let fix =
+            "set `author` or `timestamp` so that only the job counts, or `changed_by = \"anyone\"`";
         let check = Check::new(Rule::WorkflowRuns, Status::Warning, &output.subject, message);
         Ok(Some(check.via(Via::Api).at(&output.at).fix(fix)))
     });

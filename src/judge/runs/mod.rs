@@ -2,6 +2,7 @@
 
 pub mod age;
 pub mod attribution;
+pub mod authorship;
 pub mod diagnosis;
 mod last_success;
 pub mod list;

@@ -1,5 +1,6 @@
 //! `freshdog check` and `freshdog prove`, from the outside.
 
+mod authorship;
 mod checkouts;
 mod command_line;
 mod content;

@@ -1,12 +1,15 @@
-//! The five rungs of evidence for secrets and variables.
+//! The sources of evidence for secrets and variables.
 
 use super::fixtures::*;
 use crate::support::*;
 
 /// The output is fresh, but from a person's hand, so no run vouches for anything.
 fn unvouched(workflow: &str) -> (Repo, GitHub) {
-    let (repo, github) = synced(workflow, 0);
+    let repo = Repo::new();
+    repo.manifest(SYNC_JOB).workflow("sync.yml", workflow).commit(days_ago(400));
     repo.write("data.json", "[]").commit_by("octocat", hours_ago(1));
+    let github = GitHub::hosting(&repo);
+    github.repo().run("sync.yml", tick(0));
     (repo, github)
 }
 
@@ -143,7 +146,7 @@ fn a_persons_commit_between_frequent_runs_vouches_for_nothing() {
     let (repo, github) = synced(&sync_with_secret().replace("17 6", "*/30 *"), 42);
     github.repo().run("sync.yml", "2026-08-17T14:00:00Z");
     repo.write("data.json", "[]").commit_by("octocat", "2026-08-17T14:22:00Z");
-    freshdog(&repo, "").github(&github).json().exits(3).rule("secret").is("unverifiable");
+    freshdog(&repo, "").github(&github).json().exits(1).rule("secret").is("unverifiable");
 }
 
 #[test]

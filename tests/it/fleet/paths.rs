@@ -263,3 +263,57 @@ fn replay_has_an_open_episode_exactly_where_check_fails() {
         assert!(wrong.is_empty(), "{wrong:?}\n{outcome}");
     }
 }
+
+#[test]
+fn the_api_is_not_misled_by_a_merge_or_a_deletion() {
+    let repo = Repo::new();
+    let text = |rows: u8, at: u8| format!("rows {rows}\n\n\n\n\ngenerated {at}\n");
+    repo.write("merged", text(1, 1)).write("restored", "one").commit(days_ago(60));
+    repo.branch("side").write("merged", text(1, 2)).commit(days_ago(2)).switch("main");
+    repo.write("merged", text(2, 1)).commit(days_ago(30)).merge("side", days_ago(1));
+    repo.delete("restored").commit(hours_ago(5));
+    repo.write("restored", "two").commit_by("octocat", hours_ago(4));
+    let outputs =
+        "{ path = 'merged', ignore_lines = '^gen' }, { path = 'restored', author = 'actions' }";
+    repo.manifest(&format!("[[job]]\nname = 'a'\ncadence = 'weekly'\noutputs = [{outputs}]"));
+    let fleet = Fleet::new();
+    fleet.github.host("acme/site", repo.commit(days_ago(0)));
+    let clone = repo.shallow_clone();
+    clone.git(&["remote", "remove", "origin"]);
+    let by_graphql = fleet.run("acme --only outputs").json();
+    for outcome in [check(&repo, &fleet), check(&clone, &fleet), by_graphql] {
+        outcome.check("output-age", "merged").has("last_change", stamp(days_ago(30)));
+        outcome.check("output-age", "restored").has("last_change", stamp(days_ago(60)));
+    }
+}
+
+#[test]
+fn links_cannot_use_up_the_requests() {
+    let repo = Repo::new();
+    repo.write("data", "x").write("links/a", "x");
+    for number in 0..200 {
+        std::os::unix::fs::symlink("../data", repo.path().join(format!("links/{number}"))).unwrap();
+    }
+    repo.manifest("[[job]]\nname = 'a'\ncadence = 'weekly'\noutputs = ['links']");
+    let fleet = Fleet::new();
+    fleet.github.host("acme/site", repo.commit(days_ago(0)));
+    fleet.run("acme --only outputs").json().exits(3).says("over 50 files");
+    assert!(fleet.github.requests("*", "").len() < 60);
+}
+
+#[test]
+fn replay_invents_no_outage_before_a_link_was_pointed_elsewhere() {
+    let repo = Repo::new();
+    let point = |target: &str| {
+        std::fs::remove_file(repo.path().join("latest")).ok();
+        std::os::unix::fs::symlink(target, repo.path().join("latest")).unwrap();
+    };
+    repo.manifest("[[job]]\nname = 'a'\ncadence = 'daily'\noutputs = ['latest']");
+    for day in (0..12).rev() {
+        let target = if day > 3 { "old" } else { "new" };
+        point(target);
+        repo.write(target, day.to_string()).commit(days_ago(day));
+    }
+    let outcome = freshdog(&repo, "replay").json();
+    assert_eq!(outcome.exits(3).says("led to another file").json["episodes"], json!([]));
+}

@@ -243,14 +243,22 @@ impl<'w> Schema<'w> {
     }
 
     fn history(&mut self, repo: &Hosted, tip: &str, path: &str) -> Vec<Node<'w>> {
-        let log =
-            ["--literal-pathspecs", "log", "--format=%H%x00%cI%x00%an%x00%ae", tip, "--", path];
+        let log = [
+            "--literal-pathspecs",
+            "log",
+            "--format=%H%x00%cI%x00%an%x00%ae%x00%aI%x00%P",
+            tip,
+            "--",
+            path,
+        ];
         let commit = |line: &str| {
             let fields: Vec<&str> = line.split('\0').collect();
             let author = json!({"name": fields[2], "email": fields[3]});
-            Node::Record(
-                json!({"oid": fields[0], "committedDate": stamp(fields[1]), "author": author}),
-            )
+            let parents = fields[5].split_whitespace().map(|oid| json!({"oid": oid}));
+            Node::Record(json!({
+                "oid": fields[0], "committedDate": stamp(fields[1]), "author": author,
+                "authoredDate": stamp(fields[4]), "parents": {"nodes": parents.collect::<Value>()},
+            }))
         };
         let arguments = &log[..log.len() - usize::from(path.is_empty())];
         self.git.text(repo, arguments).unwrap().lines().map(commit).collect()
@@ -264,6 +272,7 @@ fn or_null(node: Option<Node<'_>>) -> Resolved<'_> {
 fn field_of<'w>(field: &str, mut record: Value) -> Resolved<'w> {
     match record.get_mut(field).unwrap_or_else(|| panic!("`{field}` is not faked")).take() {
         inner @ Value::Object(_) => Resolved::Object(Node::Record(inner)),
+        Value::Array(items) => Resolved::List(items.into_iter().map(Node::Record).collect()),
         value => Resolved::Plain(value),
     }
 }
