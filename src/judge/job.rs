@@ -4,7 +4,8 @@ use chrono::TimeDelta;
 
 use super::access::{permissions, secrets};
 use super::context::JobContext;
-use super::outputs::{self, OutputState};
+use super::output_state::OutputState;
+use super::outputs;
 use super::runs::{self, diagnosis};
 use super::{CheckInput, audit_findings, waivers, workflow_state};
 use crate::evidence::repository::RepositoryInfo;

@@ -6,6 +6,7 @@ mod context;
 pub mod inferred;
 mod input;
 mod job;
+mod output_state;
 pub mod outputs;
 pub mod proof;
 mod report;

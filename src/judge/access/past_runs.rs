@@ -5,7 +5,7 @@ use crate::evidence::pulls::Pulls;
 use crate::evidence::runs::{JobsOf, Selection};
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::judge::runs::attribution::{delivering_runs, opener};
 use crate::judge::runs::list::{self, RunSource};
 use crate::judge::runs::outcome::matching;

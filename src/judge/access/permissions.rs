@@ -7,7 +7,7 @@ use crate::evidence::repository::RepositoryInfo;
 use crate::evidence::settings::{ActionsSettings, BranchRules};
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::model::{Check, Level, Rule, Status, Via};
 use crate::text::{Place, words};
 use crate::workflow::{Branch, Effect, Grant, Operation};

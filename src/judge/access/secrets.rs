@@ -5,7 +5,7 @@ use crate::evidence::presence::Presence;
 use crate::evidence::settings::{Names, Store};
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::judge::runs::attribution::delivering_runs;
 use crate::judge::runs::list;
 use crate::model::{Check, CredentialKind, Fact, Status, Unknown, Via};

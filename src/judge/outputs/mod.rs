@@ -5,7 +5,5 @@ pub mod content;
 pub mod missing;
 pub mod replay;
 mod rule;
-mod state;
 
 pub use rule::judge;
-pub use state::OutputState;

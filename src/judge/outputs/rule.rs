@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::age::{self, Due};
-use super::{OutputState, content, missing};
+use super::{content, missing};
 use crate::evidence::committed::Committed;
 use crate::evidence::history::OnDefaultBranch;
 use crate::evidence::observation::{Member, Observation};
@@ -11,6 +11,7 @@ use crate::evidence::repository::{HeadTime, RepositoryInfo};
 use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
+use crate::judge::output_state::OutputState;
 use crate::judge::runs::authorship;
 use crate::manifest::Landing;
 use crate::manifest::Output;

@@ -4,7 +4,7 @@ use super::last_success::{self, erased};
 use super::list;
 use crate::evidence::Asked;
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::model::{Check, Rule, Run, Status, Unknown, Via};
 use crate::schedule::{Time, after};
 use crate::text::words;

@@ -7,7 +7,7 @@ use crate::evidence::pulls::{FilesOf, Pull, Pulls};
 use crate::evidence::runs::Selection;
 use crate::evidence::{Asked, together};
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::manifest::Landing;
 use crate::manifest::Output;
 use crate::model::{Check, Event, Fact, Rule, Run, Status, Via};

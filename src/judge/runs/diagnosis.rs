@@ -5,7 +5,7 @@ use super::list::{self, RunHistory, RunSource};
 use crate::evidence::Asked;
 use crate::evidence::pulls::Pulls;
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::manifest::Landing;
 use crate::model::{Conclusion, JobReport, Run, Status, Stop};
 use crate::schedule::{Time, after};

@@ -6,7 +6,7 @@ use super::list::{self, RunHistory, RunSource};
 use crate::evidence::Asked;
 use crate::evidence::runs::Selection;
 use crate::judge::context::JobContext;
-use crate::judge::outputs::OutputState;
+use crate::judge::output_state::OutputState;
 use crate::model::{Check, Event, Rule, Run, Status, Unknown, Via};
 use crate::schedule::Time;
 use crate::text::words;

@@ -24,8 +24,8 @@ fn a_change_that_the_job_did_not_make_leaves_it_stale() {
     let edit = |author: &'static str| {
         move |repo: &Repo| _ = repo.write("data.json", "typo").commit_by(author, hours_ago(1))
     };
-    let touches: [(&dyn Fn(&Repo), &str); 4] = [
-        (&edit("octocat"), "a change by `octocat`"),
+    let touches = [
+        (&edit("octocat") as &dyn Fn(&Repo), "a change by `octocat`"),
         (&edit("dependabot[bot]"), "a change by `dependabot[bot]`"),
         (&edit("github-actions[bot]"), "a change outside the job's runs"),
         (&amend, "a rebase"),
@@ -130,7 +130,7 @@ fn a_server_that_always_says_now_is_a_warning_and_a_sign_in_page_is_unverifiable
     let page =
         || Reply::ok("<html>").header("content-type", "text/html").last_modified(hours_ago(1));
     let moved = |from: &str, to: &str| {
-        web.serve(from, Reply::status(302).header("location", &web.serve(to, page())))
+        web.serve(from, Reply::status(302).header("location", web.serve(to, page())))
     };
     check(&moved("/feed.json", "/welcome"), "").exits(3).says("sign-in page");
     check(&moved("/report", "/users/sign_in"), "").exits(3).says("sign-in page");
