@@ -30,6 +30,10 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
             } else if !operation.required {
                 check.status = Status::Warning;
             }
+            if operation.ignores_given_token {
+                check.message += "; git sends the checkout's token, not the one given here";
+                check = check.fix("give `actions/checkout` `persist-credentials: false`");
+            }
             checks.push(check);
         }
     }

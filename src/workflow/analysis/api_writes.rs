@@ -1,6 +1,6 @@
 //! What each step does to GitHub, and with which token.
 
-use super::checkouts::{self, Branch, Checkout, Checkouts};
+use super::checkouts::{self, Branch, Checkout, Checkouts, Remote};
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::known_actions::{self, KnownAction, TokenSource, WriteKind};
 use crate::workflow::interpret::paths;
@@ -22,6 +22,8 @@ pub struct ApiWrite<'t, 'a> {
     pub kind: WriteKind,
     pub scopes: Vec<&'static str>,
     pub uses_default_token: Truth,
+    /// It is given another token, which the checkout's default token overrides.
+    pub ignores_given_token: bool,
     /// It is aimed at this repository, as far as the file shows.
     pub is_own: bool,
     /// The branch that it pushes to. `None` when it pushes no branch.
@@ -84,6 +86,15 @@ fn token_in(env: &Values) -> Option<&Value> {
         .find_map(|name| env.get(*name).filter(|v| !v.text.is_empty()))
 }
 
+/// Of `a|b`, the one that the job grants, or else the first.
+fn chosen_scope(job: &JobRun, choices: &'static str) -> &'static str {
+    let is_granted = |scope: &&str| {
+        let level = job.permissions.and_then(|(_, block)| block.get(scope).scalar());
+        level.is_some_and(|level| level.value == "write")
+    };
+    choices.split('|').find(is_granted).or(choices.split('|').next()).unwrap_or(choices)
+}
+
 fn api_write<'t, 'a>(
     job: &'t JobRun<'a>,
     step: &'t StepRun<'a>,
@@ -96,7 +107,8 @@ fn api_write<'t, 'a>(
         call,
         what: call.filter(|call| call.word(1) == "api").map_or(known.name, |_| "gh api").to_owned(),
         kind: known.kind,
-        scopes: known.scopes.to_vec(),
+        scopes: known.scopes.iter().map(|choices| chosen_scope(job, choices)).collect(),
+        ignores_given_token: false,
         uses_default_token: Truth::No,
         is_own: true,
         branch: None,
@@ -117,9 +129,12 @@ fn of_call<'t, 'a>(
             token: TokenSource::Checkout,
             scopes: &["contents"],
         };
-        let (is_own, has_default_token, branch) = push(&git, checkouts.at(&git.directory))?;
-        let uses_default_token = (has_default_token && !git.has_secret_setting).into();
+        let checkout = checkouts.at(&git.directory);
+        let (is_own, remote, branch) = push(&git, checkout)?;
+        let is_default = remote.uses_default_token(checkout) && !git.has_secret_setting;
+        let uses_default_token = is_default.into();
         return Some(ApiWrite {
+            ignores_given_token: is_default && remote.has_other_token,
             is_own,
             branch,
             uses_default_token,
@@ -129,7 +144,7 @@ fn of_call<'t, 'a>(
     let known = known_actions::of_call(call)?;
     let checkout = checkouts.at(&call.directory);
     let is_default = match known.token {
-        TokenSource::Checkout => checkout.is_some_and(|checkout| checkout.has_default_token),
+        TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
         TokenSource::Registry => {
             logged_in && call.words.iter().any(|word| word.text.starts_with("ghcr.io"))
         }
@@ -149,21 +164,18 @@ fn of_call<'t, 'a>(
     })
 }
 
-/// Returns whether the push goes to this repository, whether it uses the default token, and its
-/// branch.
-fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, bool, Option<Branch>)> {
+/// Returns whether the push goes to this repository, its remote, and its branch.
+fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, Remote, Option<Branch>)> {
     if git.has(&["--dry-run"]) {
         return None;
     }
     let operands = git.operands();
-    let (is_own, has_default_token) = match operands.first() {
-        Some(remote) if &*remote.text != "origin" => {
-            let is_default = checkouts::is_default_token(remote);
-            (is_default || checkouts::is_own_repository(remote), is_default)
+    let (is_own, remote) = match (operands.first(), checkout) {
+        (Some(url), _) if &*url.text != "origin" => {
+            (checkouts::is_default_token(url) || checkouts::is_own_repository(url), Remote::of(url))
         }
-        _ => {
-            checkout.map_or((false, false), |own| (own.is_own, own.is_own && own.has_default_token))
-        }
+        (_, Some(checkout)) if checkout.is_own => (true, checkout.origin),
+        _ => (false, Remote::default()),
     };
     let current = checkout.map_or(Branch::Unknown, |checkout| checkout.branch.clone());
     let branch = match operands.get(1) {
@@ -179,7 +191,7 @@ fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, bool, Op
             None => Some(checkouts::branch(refspec)),
         },
     };
-    Some((is_own, has_default_token, branch))
+    Some((is_own, remote, branch))
 }
 
 fn of_action<'t, 'a>(
@@ -193,7 +205,7 @@ fn of_action<'t, 'a>(
     let is = |names: &[&str], value: &str| first(names).is_some_and(|given| &*given.text == value);
     let is_idle = is(&["push", "upload"], "false")
         || is(&["upload"], "never")
-        || is(&["dry-run", "dry_run", "skip_push"], "true");
+        || is(&["dry-run", "dry_run", "skip_push", "debug-only"], "true");
     if is_idle || (known.token == TokenSource::Registry && first(&["push"]).is_none()) {
         return None;
     }
@@ -213,12 +225,26 @@ fn of_action<'t, 'a>(
     let checkout = checkouts.at(&paths::resolve("", folder.map_or("", |folder| &folder.text)));
     let is_default = match known.token {
         TokenSource::Input(names) => first(names)
-            .or(token_in(&step.env).filter(|_| known.kind == WriteKind::Release))
+            .or(token_in(&step.env).filter(|_| reads_token_from_env(step)))
             .is_none_or(checkouts::is_default_token),
+        TokenSource::GivenOrDefault(names) => {
+            first(names).or(token_in(&step.env)).is_none_or(checkouts::is_default_token)
+        }
+        TokenSource::Env(names) => {
+            let given = names.iter().find_map(|name| step.env.get(*name));
+            given.is_some_and(checkouts::is_default_token)
+        }
+        TokenSource::CheckoutOr(names) => {
+            let has_default_token = first(names).is_none_or(checkouts::is_default_token);
+            let remote = Remote { has_default_token, ..Remote::GITHUB };
+            !is(&["ssh"], "true")
+                && !checkout.is_some_and(|checkout| checkout.uses_ssh)
+                && remote.uses_default_token(checkout)
+        }
         TokenSource::Given(names) => {
             first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
         }
-        TokenSource::Checkout => checkout.is_some_and(|checkout| checkout.has_default_token),
+        TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
         TokenSource::Registry => {
             logged_in
                 && first(&["tags"]).is_none_or(|tags| {
@@ -240,6 +266,9 @@ fn of_action<'t, 'a>(
             WriteKind::PagesBranch => named.or(Some(Branch::Named("gh-pages".into()))),
             _ => None,
         },
+        ignores_given_token: is_default
+            && matches!(known.token, TokenSource::CheckoutOr(names)
+                if !first(names).is_none_or(checkouts::is_default_token)),
         ..api_write(job, step, None, known)
     };
     write.uses_default_token = match is_default {
@@ -257,5 +286,20 @@ fn of_action<'t, 'a>(
     if known.kind == WriteKind::PullRequest && pushes_otherwise {
         write.scopes.retain(|scope| *scope != "contents");
     }
+    if is(&["skip-github-pull-request"], "true") {
+        write.scopes.retain(|scope| *scope != "pull-requests");
+    }
     Some(write)
+}
+
+/// `softprops/action-gh-release` preferred `GITHUB_TOKEN` to its input's default before 2.5.3. A
+/// commit's hash does not show its version.
+fn reads_token_from_env(step: &StepRun) -> bool {
+    let uses = step.step.uses.as_ref().map_or("", |uses| uses.value.trim());
+    let Some(version) = uses.strip_prefix("softprops/action-gh-release@") else { return false };
+    let numbers = version.strip_prefix('v').unwrap_or_default().split('.');
+    let mut numbers: Vec<u32> = numbers.map_while(|number| number.parse().ok()).collect();
+    // A tag such as `v2` moves with the newest release under it.
+    numbers.extend(numbers.first().map(|_| u32::MAX));
+    version != "master" && numbers < vec![2, 5, 3]
 }

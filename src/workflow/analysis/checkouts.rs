@@ -20,10 +20,48 @@ pub struct Checkout {
     /// It is this repository, not another.
     pub is_own: bool,
     pub branch: Branch,
-    /// A plain push from it uses the default token.
-    pub has_default_token: bool,
+    /// The header that `actions/checkout` left, and whether it holds the default token. Git sends it
+    /// to GitHub in place of any token in a URL or from a credential helper.
+    pub header: Option<bool>,
+    pub origin: Remote,
     pub uses_ssh: bool,
     pub is_shallow: bool,
+}
+
+/// What a remote's address says about the token for a push.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Remote {
+    pub is_github_https: bool,
+    pub has_default_token: bool,
+    pub has_other_token: bool,
+}
+
+impl Remote {
+    pub const GITHUB: Remote =
+        Remote { is_github_https: true, has_default_token: false, has_other_token: false };
+
+    pub fn of(url: &Value) -> Remote {
+        let is_github_https = url.text.starts_with("https://") && url.text.contains("github.com/");
+        let has_default_token = is_default_token(url);
+        let has_other_token = url.text.contains('@') && !has_default_token;
+        Remote { is_github_https, has_default_token, has_other_token }
+    }
+
+    pub fn uses_default_token(self, from: Option<&Checkout>) -> bool {
+        let header = from.and_then(|checkout| checkout.header).filter(|_| self.is_github_https);
+        header.unwrap_or(self.has_default_token)
+    }
+}
+
+impl Checkout {
+    /// Whether a plain push from it uses the default token.
+    pub fn has_default_token(&self) -> bool {
+        self.origin.uses_default_token(Some(self))
+    }
+
+    fn forget_token(&mut self) {
+        (self.header, self.origin.has_default_token) = (None, false);
+    }
 }
 
 #[derive(Debug, Default)]
@@ -50,7 +88,7 @@ impl Checkouts {
         let sets_up_git = action.contains("-git") && run.received.has_secret();
         if is_unread || sets_up_git || action.contains("ssh") || action.contains("git-credentials")
         {
-            self.0.iter_mut().for_each(|checkout| checkout.has_default_token = false);
+            self.0.iter_mut().for_each(Checkout::forget_token);
         }
         if action != "actions/checkout" {
             return;
@@ -61,9 +99,9 @@ impl Checkouts {
             folder: paths::resolve("", run.input("path").map_or("", |path| &path.text)),
             is_own: run.input("repository").is_none_or(is_own_repository),
             branch: run.input("ref").map_or(Branch::Default, branch),
-            has_default_token: run.input("token").is_none_or(is_default_token)
-                && !run.with.contains_key("ssh-key")
-                && !is("persist-credentials", "false"),
+            header: (!is("persist-credentials", "false"))
+                .then(|| run.input("token").is_none_or(is_default_token)),
+            origin: Remote { is_github_https: !run.with.contains_key("ssh-key"), ..Remote::GITHUB },
             uses_ssh: run.with.contains_key("ssh-key"),
             is_shallow: run.input("fetch-depth").is_none() || is("fetch-depth", "1"),
         });
@@ -71,7 +109,7 @@ impl Checkouts {
 
     pub fn follow_call(&mut self, call: &Call) {
         if call.program() == "gh" && call.word(2) == "setup-git" {
-            self.0.iter_mut().for_each(|checkout| checkout.has_default_token = false);
+            self.0.iter_mut().for_each(|checkout| checkout.origin.has_default_token = false);
         }
         let Some(git) = GitCommand::of(call) else {
             if call.program() == "gh" && call.word(2) == "clone" {
@@ -110,13 +148,15 @@ impl Checkouts {
             |text: &str| git.arguments.iter().any(|word| word.text.to_lowercase().contains(text));
         match (git.verb, operands.as_slice()) {
             ("remote", [_, name, url]) if &*name.text == "origin" => {
-                checkout.has_default_token = is_default_token(url);
+                checkout.origin = Remote::of(url);
                 checkout.is_own &= is_own_repository(url) || !is_default_token(url);
             }
-            ("config", _)
-                if mentions("insteadof") || mentions("extraheader") || mentions("credential") =>
-            {
-                checkout.has_default_token = false;
+            // A rewrite to SSH leaves the header unused.
+            ("config", _) if ["extraheader", "includeif", "git@"].into_iter().any(mentions) => {
+                checkout.forget_token();
+            }
+            ("config", _) if mentions("insteadof") || mentions("credential") => {
+                checkout.origin.has_default_token = false;
             }
             ("checkout" | "switch", _) if git.has(&["-b", "-B", "-c", "-C", "--orphan"]) => {
                 let named = git.option(&["-b", "-B", "-c", "-C", "--orphan"]);
@@ -150,7 +190,8 @@ impl Checkouts {
             folder: paths::resolve(directory, folder),
             is_own: url.is_some_and(is_own_repository),
             branch: on.map_or(Branch::Default, branch),
-            has_default_token: url.is_some_and(is_default_token),
+            header: None,
+            origin: url.map(Remote::of).unwrap_or_default(),
             uses_ssh: false,
             is_shallow: false,
         });

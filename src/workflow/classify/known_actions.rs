@@ -1,6 +1,10 @@
 //! What popular actions and commands do to GitHub, and which permission that takes.
 //!
-//! To add one, add its line, with the token input and the scopes that its documentation gives.
+//! To add one, add its line, with the token input and the scopes that its documentation gives, and
+//! end the line with the place where you read them. A file's name means that file in the action's own
+//! repository. "secure-repo" is the action's entry in `knowledge-base/actions` of
+//! step-security/secure-repo. "token docs" is `github-token-scope-descriptions.md` in github/docs,
+//! which says what each scope covers.
 
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::{ANY, fits};
@@ -30,8 +34,14 @@ pub enum TokenSource {
     Input(&'static [&'static str]),
     /// The first of these inputs, else `GH_TOKEN` or `GITHUB_TOKEN`; with none, it is unknown.
     Given(&'static [&'static str]),
+    /// As `Given`, but with none of them, the default token.
+    GivenOrDefault(&'static [&'static str]),
+    /// The first of these environment variables; with none, it is unknown.
+    Env(&'static [&'static str]),
     /// Whatever `actions/checkout` left in the clone.
     Checkout,
+    /// As `Checkout`. Only if that left nothing, as `Input`.
+    CheckoutOr(&'static [&'static str]),
     /// Whatever a login to `ghcr.io` used.
     Registry,
 }
@@ -41,7 +51,7 @@ pub struct KnownAction {
     pub name: &'static str,
     pub kind: WriteKind,
     pub token: TokenSource,
-    /// Scopes that must be `write`.
+    /// Scopes that must be `write`. In `a|b`, either is enough.
     pub scopes: &'static [&'static str],
 }
 
@@ -60,102 +70,103 @@ use WriteKind::*;
 const GH: TokenSource = Given(&[]);
 const SCRIPT: TokenSource = Input(&["github-token"]);
 const CONTENTS: &[&str] = &["contents"];
+const ISSUE_OR_PULL: &[&str] = &["issues|pull-requests"];
 const BRANCH_AND_PULL: &[&str] = &["contents", "pull-requests"];
 
 #[rustfmt::skip]
 const ACTIONS: &[KnownAction] = &[
-    known("actions-js/push", Commit, Given(&["github_token"]), CONTENTS),
-    known("actions-x/commit", Commit, Input(&["token"]), CONTENTS),
-    known("actions/attest-build-provenance", Other, Input(&["github-token"]), &["id-token", "attestations"]),
-    known("actions/create-release", Release, GH, CONTENTS),
-    known("actions/delete-package-versions", Other, Input(&["token"]), &["packages"]),
-    known("actions/deploy-pages", Deploy, Input(&["token"]), &["pages", "id-token"]),
-    known("actions/stale", Other, Input(&["repo-token"]), &[]),
-    known("actions/upload-artifact", Artifact, GH, &[]),
-    known("actions/upload-release-asset", Release, GH, CONTENTS),
-    known("ad-m/github-push-action", Commit, Input(&["ssh", "token", "github_token"]), CONTENTS),
-    known("advanced-security/maven-dependency-submission-action", Other, Input(&["token"]), CONTENTS),
-    known("amondnet/vercel-action", Deploy, GH, &[]),
-    known("benc-uk/workflow-dispatch", Dispatch, Input(&["token"]), &["actions"]),
-    known("changesets/action", PullRequest, Given(&["github-token"]), BRANCH_AND_PULL),
-    known("cloudflare/pages-action", Deploy, GH, &[]),
-    known("cloudflare/wrangler-action", Deploy, GH, &[]),
-    known("crazy-max/ghaction-github-pages", PagesBranch, GH, CONTENTS),
-    known("dacbd/create-issue-action", Issue, Given(&["token"]), &["issues"]),
-    known("determinatesystems/update-flake-lock", PullRequest, Input(&["token"]), BRANCH_AND_PULL),
-    known("devops-infra/action-commit-push", Commit, Given(&["github_token"]), CONTENTS),
-    known("devops-infra/action-pull-request", PullRequest, Given(&["github_token"]), &["pull-requests"]),
-    known("docker/build-push-action", Package, Registry, &["packages"]),
-    known("endbug/add-and-commit", Commit, Checkout, CONTENTS),
-    known("firebaseextended/action-hosting-deploy", Deploy, GH, &[]),
-    known("github/codeql-action/analyze", Other, Input(&["token"]), &["security-events"]),
-    known("github/codeql-action/upload-sarif", Other, Input(&["token"]), &["security-events"]),
-    known("googleapis/release-please-action", PullRequest, Input(&["token"]), BRANCH_AND_PULL),
-    known("gr2m/create-or-update-pull-request-action", PullRequest, GH, BRANCH_AND_PULL),
-    known("imjohnbo/issue-bot", Issue, Input(&["token"]), &["issues"]),
-    known("jamesives/github-pages-deploy-action", PagesBranch, Input(&["ssh-key", "ssh", "access_token", "token"]), CONTENTS),
-    known("jasonetco/create-an-issue", Issue, GH, &["issues"]),
-    known("marvinpinto/action-automatic-releases", Release, Given(&["repo_token"]), CONTENTS),
-    known("mattraks/delete-workflow-runs", Other, Input(&["token"]), &["actions"]),
-    known("ncipollo/release-action", Release, Input(&["token"]), CONTENTS),
-    known("nwtgck/actions-netlify", Deploy, GH, &[]),
-    known("peaceiris/actions-gh-pages", PagesBranch, Given(&["deploy_key", "personal_token", "github_token"]), CONTENTS),
-    known("peter-evans/create-issue-from-file", Issue, Input(&["token"]), &["issues"]),
-    known("peter-evans/create-or-update-comment", Comment, Input(&["token"]), &[]),
-    known("peter-evans/create-pull-request", PullRequest, Input(&["token"]), BRANCH_AND_PULL),
-    known("peter-evans/repository-dispatch", Dispatch, Input(&["token"]), CONTENTS),
-    known("planetscale/ghcommit-action", Commit, GH, CONTENTS),
-    known("pypa/gh-action-pypi-publish", Package, GH, &[]),
-    known("release-drafter/release-drafter", Release, Input(&["token"]), CONTENTS),
-    known("repo-sync/pull-request", PullRequest, Input(&["github_token"]), &["pull-requests"]),
-    known("softprops/action-gh-release", Release, Input(&["token"]), CONTENTS),
-    known("stefanzweifel/git-auto-commit-action", Commit, Checkout, CONTENTS),
-    known("svenstaro/upload-release-action", Release, Input(&["repo_token"]), CONTENTS),
+    known("actions-js/push", Commit, CheckoutOr(&["github_token"]), CONTENTS), // start.sh
+    known("actions-x/commit", Commit, CheckoutOr(&["token"]), CONTENTS), // entrypoint.sh
+    known("actions/attest-build-provenance", Other, Input(&["github-token"]), &["id-token", "attestations"]), // action.yml, token docs
+    known("actions/create-release", Release, GH, CONTENTS), // secure-repo
+    known("actions/delete-package-versions", Other, Input(&["token"]), &["packages"]), // secure-repo
+    known("actions/deploy-pages", Deploy, Input(&["token"]), &["pages", "id-token"]), // README
+    known("actions/stale", Other, Input(&["repo-token"]), ISSUE_OR_PULL), // README
+    known("actions/upload-artifact", Artifact, GH, &[]), // action.yml takes no token
+    known("actions/upload-release-asset", Release, GH, CONTENTS), // secure-repo
+    known("ad-m/github-push-action", Commit, CheckoutOr(&["token", "github_token"]), CONTENTS), // README
+    known("advanced-security/maven-dependency-submission-action", Other, Input(&["token"]), CONTENTS), // README
+    known("amondnet/vercel-action", Deploy, GH, &[]), // action.yml: deploys with its own key
+    known("benc-uk/workflow-dispatch", Dispatch, Input(&["token"]), &["actions"]), // src/, token docs
+    known("changesets/action", PullRequest, GivenOrDefault(&["github-token"]), BRANCH_AND_PULL), // action.yml, src/index.ts
+    known("cloudflare/pages-action", Deploy, GH, &[]), // action.yml: deploys with its own key
+    known("cloudflare/wrangler-action", Deploy, GH, &[]), // action.yml: deploys with its own key
+    known("crazy-max/ghaction-github-pages", PagesBranch, Env(&["GH_PAT", "GITHUB_TOKEN"]), CONTENTS), // README
+    known("dacbd/create-issue-action", Issue, Given(&["token"]), &["issues"]), // its code, token docs
+    known("determinatesystems/update-flake-lock", PullRequest, Input(&["token"]), BRANCH_AND_PULL), // README
+    known("devops-infra/action-commit-push", Commit, Given(&["github_token"]), CONTENTS), // action.yml, token docs
+    known("devops-infra/action-pull-request", PullRequest, Given(&["github_token"]), &["pull-requests"]), // README
+    known("docker/build-push-action", Package, Registry, &["packages"]), // starter-workflows ci/docker-publish.yml
+    known("endbug/add-and-commit", Commit, Checkout, CONTENTS), // README, token docs
+    known("firebaseextended/action-hosting-deploy", Deploy, GH, &[]), // secure-repo: a token only to comment
+    known("github/codeql-action/analyze", Other, Input(&["token"]), &["security-events"]), // README
+    known("github/codeql-action/upload-sarif", Other, Input(&["token"]), &["security-events"]), // README
+    known("googleapis/release-please-action", PullRequest, Input(&["token"]), BRANCH_AND_PULL), // README
+    known("gr2m/create-or-update-pull-request-action", PullRequest, GH, BRANCH_AND_PULL), // secure-repo
+    known("imjohnbo/issue-bot", Issue, Input(&["token"]), &["issues"]), // its code, token docs
+    known("jamesives/github-pages-deploy-action", PagesBranch, Input(&["ssh-key", "ssh", "access_token", "token"]), CONTENTS), // secure-repo
+    known("jasonetco/create-an-issue", Issue, GH, &["issues"]), // secure-repo
+    known("marvinpinto/action-automatic-releases", Release, Given(&["repo_token"]), CONTENTS), // secure-repo
+    known("mattraks/delete-workflow-runs", Other, Input(&["token"]), &["actions"]), // README
+    known("ncipollo/release-action", Release, Input(&["token"]), CONTENTS), // secure-repo
+    known("nwtgck/actions-netlify", Deploy, GH, &[]), // action.yml: deploys with its own key
+    known("peaceiris/actions-gh-pages", PagesBranch, Given(&["deploy_key", "github_token", "personal_token"]), CONTENTS), // src/set-tokens.ts
+    known("peter-evans/create-issue-from-file", Issue, Input(&["token"]), &["issues"]), // src/, token docs
+    known("peter-evans/create-or-update-comment", Comment, Input(&["token"]), ISSUE_OR_PULL), // README
+    known("peter-evans/create-pull-request", PullRequest, Input(&["token"]), BRANCH_AND_PULL), // README
+    known("peter-evans/repository-dispatch", Dispatch, Input(&["token"]), CONTENTS), // README
+    known("planetscale/ghcommit-action", Commit, GH, CONTENTS), // README
+    known("pypa/gh-action-pypi-publish", Package, Input(&["password"]), &["id-token"]), // README
+    known("release-drafter/release-drafter", Release, GivenOrDefault(&["token"]), CONTENTS), // secure-repo
+    known("repo-sync/pull-request", PullRequest, Input(&["github_token"]), &["pull-requests"]), // secure-repo
+    known("softprops/action-gh-release", Release, Input(&["token"]), CONTENTS), // src/util.ts
+    known("stefanzweifel/git-auto-commit-action", Commit, Checkout, CONTENTS), // README
+    known("svenstaro/upload-release-action", Release, Input(&["repo_token"]), CONTENTS), // README
 ];
 
 #[rustfmt::skip]
 const COMMANDS: &[KnownAction] = &[
-    known("docker push", Package, Registry, &["packages"]),
-    known("firebase deploy", Deploy, GH, &[]),
-    known("flyctl deploy", Deploy, GH, &[]),
-    known("gh cache delete", Other, GH, &["actions"]),
-    known("gh issue close", Other, GH, &["issues"]),
-    known("gh issue comment", Comment, GH, &["issues"]),
-    known("gh issue create", Issue, GH, &["issues"]),
-    known("gh issue edit", Other, GH, &["issues"]),
-    known("gh issue reopen", Other, GH, &["issues"]),
-    known("gh pr close", Other, GH, &["pull-requests"]),
-    known("gh pr comment", Comment, GH, &[]),
-    known("gh pr create", PullRequest, GH, &["pull-requests"]),
-    known("gh pr edit", Other, GH, &["pull-requests"]),
-    known("gh pr merge", Other, GH, CONTENTS),
-    known("gh release create", Release, GH, CONTENTS),
-    known("gh release delete", Other, GH, CONTENTS),
-    known("gh release edit", Other, GH, CONTENTS),
-    known("gh release upload", Release, GH, CONTENTS),
-    known("gh run cancel", Other, GH, &["actions"]),
-    known("gh run delete", Other, GH, &["actions"]),
-    known("gh run rerun", Other, GH, &["actions"]),
-    known("gh workflow enable", Other, GH, &["actions"]),
-    known("gh workflow run", Dispatch, GH, &["actions"]),
-    known("mkdocs gh-deploy", PagesBranch, Checkout, CONTENTS),
-    known("netlify deploy", Deploy, GH, &[]),
-    known("npm publish", Package, GH, &[]),
-    known("vercel --prod", Deploy, GH, &[]),
-    known("vercel deploy", Deploy, GH, &[]),
-    known("wrangler deploy", Deploy, GH, &[]),
-    known("wrangler pages deploy", Deploy, GH, &[]),
+    known("docker push", Package, Registry, &["packages"]), // token docs
+    known("firebase deploy", Deploy, GH, &[]), // not on GitHub
+    known("flyctl deploy", Deploy, GH, &[]), // not on GitHub
+    known("gh cache delete", Other, GH, &["actions"]), // token docs
+    known("gh issue close", Other, GH, &["issues"]), // token docs
+    known("gh issue comment", Comment, GH, &["issues"]), // token docs
+    known("gh issue create", Issue, GH, &["issues"]), // token docs
+    known("gh issue edit", Other, GH, &["issues"]), // token docs
+    known("gh issue reopen", Other, GH, &["issues"]), // token docs
+    known("gh pr close", Other, GH, &["pull-requests"]), // token docs
+    known("gh pr comment", Comment, GH, ISSUE_OR_PULL), // token docs
+    known("gh pr create", PullRequest, GH, &["pull-requests"]), // token docs
+    known("gh pr edit", Other, GH, &["pull-requests"]), // token docs
+    known("gh pr merge", Other, GH, CONTENTS), // token docs
+    known("gh release create", Release, GH, CONTENTS), // token docs
+    known("gh release delete", Other, GH, CONTENTS), // token docs
+    known("gh release edit", Other, GH, CONTENTS), // token docs
+    known("gh release upload", Release, GH, CONTENTS), // token docs
+    known("gh run cancel", Other, GH, &["actions"]), // token docs
+    known("gh run delete", Other, GH, &["actions"]), // token docs
+    known("gh run rerun", Other, GH, &["actions"]), // token docs
+    known("gh workflow enable", Other, GH, &["actions"]), // token docs
+    known("gh workflow run", Dispatch, GH, &["actions"]), // token docs
+    known("mkdocs gh-deploy", PagesBranch, Checkout, CONTENTS), // a git push
+    known("netlify deploy", Deploy, GH, &[]), // not on GitHub
+    known("npm publish", Package, GH, &[]), // not on GitHub
+    known("vercel --prod", Deploy, GH, &[]), // not on GitHub
+    known("vercel deploy", Deploy, GH, &[]), // not on GitHub
+    known("wrangler deploy", Deploy, GH, &[]), // not on GitHub
+    known("wrangler pages deploy", Deploy, GH, &[]), // not on GitHub
 ];
 
 /// Requests that write, by the end of their path for `gh api` and by their name in `github-script`.
 #[rustfmt::skip]
 const REQUESTS: &[(&str, KnownAction)] = &[
-    ("/*/issues", known("issues.create(", Issue, SCRIPT, &["issues"])),
-    ("/*/pulls", known("pulls.create(", PullRequest, SCRIPT, &["pull-requests"])),
-    ("/*/releases", known("repos.createRelease(", Release, SCRIPT, CONTENTS)),
-    ("/actions/workflows/*/dispatches", known("actions.createWorkflowDispatch(", Dispatch, SCRIPT, &["actions"])),
-    ("/*/dispatches", known("repos.createDispatchEvent(", Dispatch, SCRIPT, CONTENTS)),
-    ("/*/contents/*", known("repos.createOrUpdateFileContents(", Other, SCRIPT, CONTENTS)),
+    ("/*/issues", known("issues.create(", Issue, SCRIPT, &["issues"])), // token docs
+    ("/*/pulls", known("pulls.create(", PullRequest, SCRIPT, &["pull-requests"])), // token docs
+    ("/*/releases", known("repos.createRelease(", Release, SCRIPT, CONTENTS)), // token docs
+    ("/actions/workflows/*/dispatches", known("actions.createWorkflowDispatch(", Dispatch, SCRIPT, &["actions"])), // token docs
+    ("/*/dispatches", known("repos.createDispatchEvent(", Dispatch, SCRIPT, CONTENTS)), // token docs
+    ("/*/contents/*", known("repos.createOrUpdateFileContents(", Other, SCRIPT, CONTENTS)), // token docs
 ];
 
 /// The action, or for `actions/github-script` the first request in its script that writes.

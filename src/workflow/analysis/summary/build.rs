@@ -116,7 +116,7 @@ fn operation(write: &ApiWrite) -> Operation {
     // Most actions succeed without a request when they have nothing to deliver.
     let always_asks = match write.call {
         Some(call) => call.certain && call.handling == Handling::Stops,
-        None if write.action() == Some("actions/github-script") => false,
+        None if matches!(write.action(), Some("actions/github-script" | "actions/stale")) => false,
         None => matches!(
             write.kind,
             WriteKind::Release
@@ -139,6 +139,7 @@ fn operation(write: &ApiWrite) -> Operation {
         at: write.spot().place(),
         step: names::step_ref(job, step),
         required: write.uses_default_token == Truth::Yes && !is_side && !is_switched && !is_tidying,
+        ignores_given_token: write.ignores_given_token,
         can_swallow: step.continues_on_error.is_some()
             || write.call.is_some_and(|call| call.handling != Handling::Stops),
         proven_by_success: always_asks && is_whole_step && step.continues_on_error.is_none(),

@@ -69,6 +69,8 @@ pub struct Operation {
     /// The step's success proves that GitHub allowed it: no swallowed error, and no branch or
     /// early exit in the step that leaves it out.
     pub proven_by_success: bool,
+    /// The step is given another token, but git sends the one that the checkout left.
+    pub ignores_given_token: bool,
     /// The step could succeed although GitHub refused it.
     pub can_swallow: bool,
 }
