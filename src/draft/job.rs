@@ -52,6 +52,8 @@ pub struct Output {
     pub exclude: Vec<String>,
     pub asset: Option<String>,
     pub tolerance: Option<TimeDelta>,
+    /// It is due only after this one has changed. Only its source and that source's keys are written.
+    pub follows: Option<Box<Output>>,
     pub remarks: Vec<String>,
     /// Set where `check` would already fail it.
     pub failing_since: Option<Time>,

@@ -155,7 +155,7 @@ impl Learner<'_> {
                 cadence: Some(self.cadence),
                 now: self.now,
             };
-            replay::replay(due, history, Some(since)).episodes
+            replay::replay(due, history, &Default::default(), Some(since)).episodes
         };
         let raised = alarms(tolerance);
         let mut output = Output { tolerance, ..output.clone() };

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
-
 use super::job::SourceKind;
 use super::{Job, Output};
+use crate::schedule::write_duration;
 use crate::text::escape::terminal;
 use crate::text::words;
 
@@ -66,6 +65,11 @@ fn job_text(job: &Job) -> String {
 }
 
 impl Output {
+    /// Without the keys that judge it.
+    fn source_alone(&self) -> Output {
+        Output { tolerance: None, follows: None, each: false, ..self.clone() }
+    }
+
     fn inline(&self) -> String {
         let excluded: Vec<String> = self.exclude.iter().map(|file| quoted(file)).collect();
         let keys = [
@@ -73,20 +77,14 @@ impl Output {
             self.asset.as_ref().map(|asset| format!("asset = {}", quoted(asset))),
             self.each.then(|| "each = true".to_owned()),
             (!excluded.is_empty()).then(|| format!("exclude = [{}]", excluded.join(", "))),
-            self.tolerance.map(|length| format!("tolerance = \"{}\"", duration(length))),
+            self.tolerance.map(|length| format!("tolerance = \"{}\"", write_duration(length))),
+            self.follows.as_ref().map(|it| format!("follows = {}", it.source_alone().inline())),
         ];
         let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();
         match (self.kind, quoted(&self.target)) {
             (SourceKind::Path, target) if keys.is_empty() => target,
             (kind, target) => format!("{{ {} = {target}{keys} }}", kind.key()),
         }
-    }
-}
-
-fn duration(length: TimeDelta) -> String {
-    match length.num_hours() {
-        hours if hours % 24 == 0 => format!("{}d", hours / 24),
-        hours => format!("{hours}h"),
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::committed::{self, Committed, History};
+use super::committed::{self, Committed, History, Purpose};
 use super::context::Context;
+use super::lineage::Lineages;
 use super::observation::Observation;
 use super::sources::Observe;
 use super::store::{Question, only};
@@ -32,6 +33,32 @@ impl Question for Versions {
     async fn read_all(questions: &[Versions], context: &Context) -> Vec<Fact<History>> {
         let wanted = questions.iter().map(|question| (question.output.0.clone(), question.since));
         let read = committed::versions(wanted.collect(), context).await;
+        read.unwrap_or_else(|why| vec![Err(why); questions.len()])
+    }
+}
+
+/// How large were the versions of an output's members?
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Measures {
+    pub output: Observe,
+    pub purpose: Purpose,
+}
+
+impl Question for Measures {
+    type Answer = Lineages;
+
+    async fn read(&self, context: &Context) -> Fact<Lineages> {
+        only(Measures::read_all(std::slice::from_ref(self), context).await)
+    }
+
+    fn group(&self) -> Option<String> {
+        Some(format!("{:?} {}", self.purpose, self.output.group()?))
+    }
+
+    async fn read_all(questions: &[Measures], context: &Context) -> Vec<Fact<Lineages>> {
+        let Some(Measures { purpose, .. }) = questions.first() else { return Vec::new() };
+        let outputs: Vec<Arc<Output>> = questions.iter().map(|it| it.output.0.clone()).collect();
+        let read = committed::measures(&outputs, *purpose, context).await;
         read.unwrap_or_else(|why| vec![Err(why); questions.len()])
     }
 }

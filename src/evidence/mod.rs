@@ -10,6 +10,7 @@ pub mod content;
 mod context;
 pub mod disk;
 pub mod history;
+pub mod lineage;
 pub mod observation;
 mod path_index;
 pub mod permission_errors;

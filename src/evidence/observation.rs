@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::content::{Inspection, inspect};
+use super::lineage::{Measure, Write};
 use crate::manifest::Output;
 use crate::model::{Fact, Unknown, Via};
 use crate::schedule::Time;
+use crate::text::{BYTE_ORDER_MARKS, gzip};
 
 #[derive(Debug, Clone)]
 pub enum Observation {
@@ -50,6 +52,8 @@ pub struct Member {
     /// Its last changes, newest first, where the source says who made them. Up to the output's
     /// `depth`, and more where they cost nothing.
     pub stamps: Fact<Arc<[Stamp]>>,
+    /// For `max_shrink`: the members that came before it, where the source lists them.
+    pub earlier: Vec<Write<Measure>>,
 }
 
 /// Who made one change.
@@ -124,6 +128,7 @@ impl Member {
             passed_over: None,
             always_now: None,
             stamps,
+            earlier: Vec::new(),
         }
     }
 
@@ -140,16 +145,28 @@ impl Member {
         size: Fact<u64>,
         read: impl FnOnce() -> Fact<Vec<u8>>,
     ) -> Member {
-        const LONGEST_MARK: u64 = 3;
-        let may_be_a_mark = size.as_ref().is_ok_and(|size| (2..=LONGEST_MARK).contains(size));
-        let bytes = (output.content.needs_text() || may_be_a_mark).then(read);
-        let is_only_a_mark = matches!(&bytes, Some(Ok(bytes)) if crate::text::BYTE_ORDER_MARKS.contains(&bytes.as_slice()));
-        let size = if is_only_a_mark { Ok(0) } else { size };
+        let may_be_blank = size.as_ref().is_ok_and(|size| may_be_blank(&self.name, *size));
+        let bytes = (output.content.needs_text() || may_be_blank).then(read);
+        let is_blank = |bytes: &[u8]| {
+            let unpacked = gzip::unpack(bytes).ok().filter(|_| !bytes.is_empty());
+            unpacked.is_some_and(|it| it.is_empty() || BYTE_ORDER_MARKS.contains(&&*it))
+        };
+        let is_blank =
+            matches!(&bytes, Some(Ok(it)) if it.len() as u64 <= LONGEST_EMPTY_GZIP && is_blank(it));
+        let size = if is_blank { Ok(0) } else { size };
         let text = bytes
             .filter(|_| output.content.needs_text())
-            .map(|bytes| Ok(inspect(&output.content, &bytes?)));
+            .map(|bytes| inspect(&output.content, &bytes?));
         Member { size: Some(size), text, ..self }
     }
+}
+
+/// Its header may hold the name of the file that was packed.
+const LONGEST_EMPTY_GZIP: u64 = 300;
+
+/// Whether a file of this size may be only a byte-order mark, or a gzip of nothing.
+pub fn may_be_blank(name: &str, size: u64) -> bool {
+    (2..=3).contains(&size) || (gzip::is_named_so(name) && (1..=LONGEST_EMPTY_GZIP).contains(&size))
 }
 
 impl Observation {

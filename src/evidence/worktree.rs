@@ -14,13 +14,14 @@ use crate::git::{self, Remote};
 use crate::git::{Blobs, Checkout, Entry, Git, pathspecs};
 use crate::manifest::{Output, composed};
 use crate::model::{Fact, Unknown};
+use crate::text::dates;
 
 /// From least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Delta {
     Untouched,
     SameBytes,
-    OnlyIgnoredLines,
+    OnlyIgnored,
     Changed,
 }
 
@@ -43,10 +44,10 @@ impl Snapshot {
                 (file.size <= SIZE_LIMIT as u64).then(|| read_file(&file.path)).transpose()?;
             let digests = bytes.map(|bytes| {
                 let whole = Sha256::digest(&bytes).into();
-                let has_ignored_lines = !output.content.ignore_lines.is_empty();
+
                 Digests(
                     whole,
-                    if has_ignored_lines {
+                    if output.content.ignores_some() {
                         Sha256::digest(output.content.essence(&bytes)).into()
                     } else {
                         whole
@@ -65,7 +66,7 @@ impl Snapshot {
                 let is_written = (file.written, file.size) != (earlier.written, earlier.size);
                 match earlier_digests.as_ref().zip(digests.as_ref()) {
                     Some((earlier, now)) if earlier.1 != now.1 => Delta::Changed,
-                    Some((earlier, now)) if earlier.0 != now.0 => Delta::OnlyIgnoredLines,
+                    Some((earlier, now)) if earlier.0 != now.0 => Delta::OnlyIgnored,
                     _ if !is_written => Delta::Untouched,
                     Some(_) => Delta::SameBytes,
                     None => Delta::Changed,
@@ -74,6 +75,26 @@ impl Snapshot {
             Compared { file: file.clone(), delta }
         });
         compared.collect()
+    }
+
+    /// A new file that repeats the last of its series, but for its dates, is no change either.
+    pub fn discount_repeats(&self, files: &mut [Compared], output: &Output) {
+        let is_work = |it: &&mut Compared| it.delta == Delta::Changed;
+        let worked: HashSet<String> =
+            files.iter_mut().filter(is_work).map(|it| it.file.name.clone()).collect();
+        for compared in
+            files.iter_mut().filter(is_work).filter(|_| output.content.ignore_dates && !output.each)
+        {
+            let name = &compared.file.name;
+            let Some(series) = dates::series(name) else { continue };
+            let mut elders =
+                self.0.range::<String, _>(..name).rev().filter(|(it, _)| !worked.contains(*it));
+            let elder = elders.find(|(it, _)| dates::series(it).as_ref() == Some(&series));
+            let essence = |name: &String| Some(self.0.get(name)?.1.as_ref()?.1);
+            if elder.is_some_and(|(it, _)| essence(it).is_some() && essence(it) == essence(name)) {
+                compared.delta = Delta::OnlyIgnored;
+            }
+        }
     }
 
     /// A file that was added, changed or deleted since `before`.
@@ -137,10 +158,11 @@ impl Snapshot {
                     }
                 }
                 Some(entry)
-                    if !output.content.ignore_lines.is_empty()
-                        && !output.content.differs(&before(entry)?, &read_file(&file.path)?) =>
+                    if output.content.ignores_some()
+                        && output.content.essence(&before(entry)?)
+                            == output.content.essence(&read_file(&file.path)?) =>
                 {
-                    Delta::OnlyIgnoredLines
+                    Delta::OnlyIgnored
                 }
                 _ => Delta::Changed,
             };

@@ -61,10 +61,10 @@ struct Record {
 }
 
 /// Targets are numbered from 0 to `targets`; `owners` gives those that a path belongs to.
-/// Ends as soon as every target is done.
+/// Ends as soon as every target is done, or after `limit` commits.
 pub fn walk(
     git: &Git,
-    tip: &str,
+    (tip, limit): (&str, usize),
     pathspecs: &[String],
     targets: usize,
     owners: impl Fn(&str) -> Vec<usize>,
@@ -103,7 +103,7 @@ pub fn walk(
         visit,
     };
     let mut fields = BufReader::new(diffed).split(0).map_while(Result::ok).peekable();
-    'commits: for commit in receiver {
+    'commits: for (commit, count) in receiver.into_iter().zip(1..) {
         let mut changes = Vec::new();
         for _ in 0..commit.parents.len().max(1) {
             let Some(diff) = read_diff(&mut fields, &owners) else { break 'commits };
@@ -114,7 +114,7 @@ pub fn walk(
             changes.push(diff);
         }
         walker.arrive(Record { commit: Arc::new(commit), changes });
-        if walker.waiting.is_empty() || walker.done.len() == targets {
+        if walker.waiting.is_empty() || walker.done.len() == targets || count == limit {
             return Ok(());
         }
     }

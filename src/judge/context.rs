@@ -26,7 +26,7 @@ pub struct JobContext<'a> {
 impl<'a> JobContext<'a> {
     pub fn new(input: &'a CheckInput<'a>, job: &'a Job, facts: &'a Facts) -> JobContext<'a> {
         let workflow = input.workflow_of(job);
-        let schedule = workflow.and_then(Workflow::cadence);
+        let schedule = workflow.and_then(Workflow::cadence).map(|it| job.schedule(it));
         JobContext { input, job, facts, workflow, schedule, findings: OnceCell::new() }
     }
 

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use crate::evidence::presence::Presence;
 use crate::manifest::WorkflowName;
 use crate::manifest::{Job, Manifest, Output};
-use crate::model::{Fact, Part};
+use crate::model::{Fact, LoggedSize, Part};
 use crate::schedule::{Cadence, Time};
 use crate::workflow::{Workflow, WorkflowSet};
 
@@ -40,6 +40,8 @@ pub struct CheckInput<'a> {
     pub retention: TimeDelta,
     /// The times of earlier runs, oldest first, where a logbook is kept.
     pub logbook: Option<Vec<Time>>,
+    /// The sizes in that logbook, oldest first.
+    pub logged_sizes: Option<Vec<(Time, LoggedSize)>>,
     /// The workflows, under every name that a manifest can use for them.
     pub by_name: HashMap<String, &'a Workflow>,
 }
@@ -67,8 +69,14 @@ impl<'a> CheckInput<'a> {
             running: None,
             retention: TimeDelta::days(90),
             logbook: None,
+            logged_sizes: None,
             by_name: keyed.collect(),
         }
+    }
+
+    /// Whether it may be read, and so may the output that it follows.
+    pub fn may_judge(&self, output: &Output) -> bool {
+        output.with_upstream().all(self.may_read)
     }
 
     pub fn asks(&self, part: Part) -> bool {
@@ -107,7 +115,7 @@ impl<'a> CheckInput<'a> {
 
     /// What the job's outputs follow.
     pub fn cadence_of(&self, job: &Job) -> Option<Cadence> {
-        job.cadence.clone().or_else(|| self.workflow_of(job)?.cadence())
+        job.cadence.clone().or_else(|| Some(job.schedule(self.workflow_of(job)?.cadence()?)))
     }
 
     /// Whether the workflow exists only to run freshdog.

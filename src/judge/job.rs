@@ -57,7 +57,9 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
     let mut report = JobReport::new(&job.name, input.repo.as_deref());
     if has_stopped && input.asks(Part::Runs) {
         diagnosis::tell(cx, states, &mut report)?;
+        outputs::quiet::suggest(cx, &mut report, &mut checks);
     }
+    report.sizes = states.iter().flat_map(|state| state.sizes.clone()).collect();
     let not_followed = workflow
         .filter(|_| input.asks(Part::Workflows))
         .map(|workflow| &workflow.summary.not_followed);

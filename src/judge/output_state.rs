@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::manifest::Output;
-use crate::model::Check;
+use crate::model::{Check, LoggedSize};
 use crate::schedule::Time;
 
 pub struct OutputState {
@@ -16,6 +16,7 @@ pub struct OutputState {
     /// The earliest and latest possible time of its last change, by each of its clocks.
     pub made: Vec<(Time, Time)>,
     pub note: Option<String>,
+    pub sizes: Vec<LoggedSize>,
 }
 
 impl OutputState {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::outputs::age::{self, Due};
-use super::outputs::content;
+use super::outputs::{content, shrink};
+use crate::evidence::lineage::Lineages;
 use crate::evidence::observation::{Member, Observation};
 use crate::evidence::worktree::{Compared, Delta};
 use crate::manifest::{Declared, Job, Output};
@@ -70,6 +71,12 @@ pub fn previous(output: &Output, before: &Fact<Observation>, now: Time) -> Strin
     }
 }
 
+/// Whether enough of an output's members have changed.
+fn is_enough(output: &Output, changed: usize, idle: usize) -> bool {
+    let needed = output.min_fresh.map(|share| share.of(changed + idle));
+    changed > 0 && needed.map_or(!output.each || idle == 0, |needed| changed >= needed)
+}
+
 /// The files that are this run's work, or why there are none. `ignored` are those that git would leave out.
 pub fn work_on_disk<'a>(
     output: &Output,
@@ -92,7 +99,7 @@ pub fn work_on_disk<'a>(
     };
     Err(Box::new(match idle_files.iter().map(|compared| compared.delta).max() {
         None if !work.is_empty() => return Ok(work),
-        Some(_) if !work.is_empty() && !output.each => return Ok(work),
+        Some(_) if is_enough(output, work.len(), idle_files.len()) => return Ok(work),
         Some(_) if !work.is_empty() => {
             idle(output, &format!("changed only in part, and not in {}", names(&idle_files)))
         }
@@ -102,9 +109,10 @@ pub fn work_on_disk<'a>(
             &format!("cannot be committed: git ignores {}", names(&lost)),
         )
         .fix("take it out of .gitignore, or use `file` for an output that is not committed"),
-        Some(Delta::OnlyIgnoredLines) => {
-            unchanged("changed only in lines that `ignore_lines` matches")
+        Some(Delta::OnlyIgnored) if output.content.ignore_dates => {
+            unchanged(&format!("changed only in {}", output.content.ignored().unwrap_or_default()))
         }
+        Some(Delta::OnlyIgnored) => unchanged("changed only in lines that `ignore_lines` matches"),
         Some(Delta::SameBytes) => unchanged("is unchanged: it was rewritten with the same bytes"),
         Some(_) => idle(output, "is unchanged: the job did not write it"),
         None => idle(output, "does not exist: the job did not write it"),
@@ -128,6 +136,13 @@ pub fn of_work(due: Due<'_>, members: &[Member]) -> Vec<Check> {
         .collect()
 }
 
+/// Adds the verdict of `max_shrink` on this run's `members` to their other checks.
+pub fn add_size(due: Due<'_>, past: &Fact<Lineages>, members: &[Member], checks: &mut Vec<Check>) {
+    let past = past.as_ref().map(|past| shrink::continued(due, past, members));
+    let content = checks.extract_if(.., |check| check.rule == Rule::OutputContent).next();
+    checks.extend(shrink::worse(content, shrink::judge(due.output, &past.map_err(Unknown::clone))));
+}
+
 /// For an output that is not on this disk: its clock must have moved past `before`, which is `None`
 /// where it did not exist.
 pub fn of_remote(
@@ -145,7 +160,13 @@ pub fn of_remote(
         (Ok(before), Ok(Observation::Found { members, .. })) => {
             let moved = members.iter().map(|member| Ok(Some(clock(output, member)?) > *before));
             match moved.collect::<Fact<Vec<bool>>>() {
-                Ok(moved) if moved.contains(&true) && !(output.each && moved.contains(&false)) => {
+                Ok(moved)
+                    if is_enough(
+                        output,
+                        moved.iter().filter(|it| **it).count(),
+                        moved.iter().filter(|it| !**it).count(),
+                    ) =>
+                {
                     return of_work(due, members);
                 }
                 Ok(_) => idle(output, "is unchanged: it is no newer than before the job"),

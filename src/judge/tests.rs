@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::evidence::Facts;
-use crate::evidence::history::OnDefaultBranch;
+use crate::evidence::committed::Purpose;
+use crate::evidence::history::{Measures, OnDefaultBranch};
 use crate::evidence::observation::{Changed, Member, Missing, Observation};
 use crate::evidence::repository::RepositoryInfo;
 use crate::evidence::sources::{KINDS, Observe};
@@ -34,6 +35,10 @@ fn judged(keys: &str, rest: &str, seen: impl Fn(&Output) -> Fact<Observation>) -
     let (facts, output) = (Facts::default(), &manifest.jobs[0].outputs[0]);
     facts.learn(Observe(output.clone()), seen(output));
     facts.learn(OnDefaultBranch(Observe(output.clone())), Ok(None));
+    facts.learn(
+        Measures { output: Observe(output.clone()), purpose: Purpose::Glance },
+        Err(unknown()),
+    );
     facts.learn(RepositoryInfo, Err(unknown()));
     let workflows = Ok(WorkflowSet::default());
     let input =

@@ -1,14 +1,17 @@
 //! Each job's runs, changes and stale stretches over time.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
 use super::CheckInput;
 use super::outputs::age::Due;
-use super::outputs::{missing, replay};
+use super::outputs::replay::{self, Beside};
+use super::outputs::{follows, missing};
 use super::runs::list::RunSource;
-use crate::evidence::history::Versions;
+use crate::evidence::committed::Purpose;
+use crate::evidence::history::{Measures, Versions};
 use crate::evidence::observation::Observation;
 use crate::evidence::runs::Selection;
 use crate::evidence::sources::Observe;
@@ -89,15 +92,35 @@ impl<'a> JobPast<'a> {
             let remark = format!("no history: git keeps none of this `{}` output", output.spec.key);
             return Ok(Lane { remark: Some(remark), ..replay::lane(due) });
         }
-        Ok(match self.facts.ask(Versions { output: Observe(output.clone()), since })? {
-            Ok(history) => replay::replay(due, &history, since),
-            Err(unknown) => Lane {
-                remark: Some(format!("no history: {}", unknown.why)),
-                fix: unknown.fix,
-                incomplete: true,
-                ..replay::lane(due)
-            },
-        })
+        let is_in_git = |it: &Output| it.spec.landing == Landing::Commit && it.may_have_history();
+        if output.follows.as_deref().is_some_and(|it| !is_in_git(it)) {
+            let remark = "no history: git keeps none of the output that it follows".to_owned();
+            return Ok(Lane { remark: Some(remark), ..replay::lane(due) });
+        }
+        let versions = |it: &Arc<Output>, since| {
+            self.facts.ask(Versions { output: Observe(it.clone()), since })
+        };
+        let (purpose, own) = (Purpose::Replay(since), versions(output, since));
+        let sizes = output
+            .content
+            .max_shrink
+            .map(|_| self.facts.ask(Measures { output: Observe(output.clone()), purpose }));
+        let upstream = output.follows.as_ref().map(|it| versions(it, None));
+        let (own, sizes, upstream) = (own?, sizes.transpose()?, upstream.transpose()?);
+        let replayed = own.and_then(|history| {
+            let (sizes, upstream) = (sizes.transpose()?, upstream.transpose()?);
+            let upstream = upstream.map(|upstream| {
+                let all = upstream.series.iter().flat_map(|it| replay::changes(it, due.now));
+                all.collect::<BTreeSet<Time>>().into_iter().collect()
+            });
+            Ok(replay::replay(due, &history, &Beside { sizes: sizes.as_deref(), upstream }, since))
+        });
+        Ok(replayed.unwrap_or_else(|unknown| Lane {
+            remark: Some(format!("no history: {}", unknown.why)),
+            fix: unknown.fix,
+            incomplete: true,
+            ..replay::lane(due)
+        }))
     }
 
     /// A lane from the output as it is now.
@@ -110,7 +133,8 @@ impl<'a> JobPast<'a> {
                     || members
                         .iter()
                         .all(|member| member.changed.earliest() == member.changed.latest());
-                (missing::excuse_if_new(due, due.of_members(members, *via)), is_exact)
+                let age = follows::judge(self.facts, due, due.of_members(members, *via), members)?;
+                (missing::excuse_if_new(due, age), is_exact)
             }
             Ok(Observation::Missing(missing)) => return unknown(missing.how.clone()),
             Ok(Observation::Misread { why, .. }) => return unknown(why.clone()),

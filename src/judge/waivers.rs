@@ -9,7 +9,7 @@ use crate::schedule::Time;
 use crate::text::words;
 
 fn is_current(waiver: &Waiver, now: Time) -> bool {
-    waiver.until.is_none_or(|until| now <= until)
+    waiver.from <= Some(now) && waiver.until.is_none_or(|until| now <= until)
 }
 
 /// `check` belongs to the waiver's job.
@@ -50,7 +50,7 @@ pub fn review(input: &CheckInput<'_>, checks: &[Check]) -> Vec<Check> {
         let may_be_absent = matches!(waiver.rule, Some(Rule::Alert | Rule::WatchdogGap))
             || !input.asks_everything();
         let (what, fix) = match waiver.until {
-            _ if !is_in_scope => return None,
+            _ if !is_in_scope || waiver.from > Some(input.now) => return None,
             Some(until) if !is_current(waiver, input.now) => {
                 (format!("expired on {}", words::day(until)), "remove it, or move its `until`")
             }

@@ -1,12 +1,24 @@
 //! What an output must hold to be real.
 
+use chrono::TimeDelta;
 use chrono::format::StrftimeItems;
 use chrono_tz::Tz;
 use regex::{Regex, RegexBuilder};
 
 use super::json_path::JsonPath;
+use super::settings::moment;
 use super::table::Table;
-use crate::text::Mistake;
+use crate::schedule::{Time, parse_duration};
+use crate::text::{Mistake, dates, decode, gzip};
+
+/// Keys that mean nothing without one of some others.
+const NEEDS: [(&str, &[&str]); 5] = [
+    ("timestamp_format", &["timestamp", "timestamp_regex"]),
+    ("ahead", &["timestamp", "timestamp_regex"]),
+    ("count", &["min_count", "max_shrink"]),
+    ("min_count", &["count"]),
+    ("sizes_since", &["max_shrink"]),
+];
 
 #[derive(Debug, Clone)]
 pub struct Content {
@@ -20,6 +32,48 @@ pub struct Content {
     pub not_contains: Vec<String>,
     pub format: Option<DataFormat>,
     pub ignore_lines: Vec<Regex>,
+    pub ignore_dates: bool,
+    /// Its matches are the output's size, in place of bytes.
+    pub count: Option<JsonPath>,
+    pub min_count: Option<u64>,
+    pub max_shrink: Option<Share>,
+    /// Sizes from before this do not make the usual size.
+    pub sizes_since: Option<Time>,
+    pub ahead: Option<TimeDelta>,
+    /// The share of the timestamps in one member that must be fresh.
+    pub min_fresh: Option<Share>,
+}
+
+/// In percent, above 0 and at most 100.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Share(pub f64);
+
+impl Share {
+    fn parse(typed: &str) -> Result<Share, Mistake> {
+        let number = typed.trim().strip_suffix('%').and_then(|it| it.trim().parse::<f64>().ok());
+        number.filter(|number| *number > 0.0 && *number <= 100.0).map(Share).ok_or_else(|| {
+            Mistake::new(
+                format!("`{typed}` is no share above 0% and up to 100%"),
+                "write one such as \"50%\"",
+            )
+        })
+    }
+
+    /// The fewest of `count` things that make up this share.
+    pub fn of(self, count: usize) -> usize {
+        ((count as f64 * self.0 / 100.0).ceil() as usize).min(count)
+    }
+
+    /// Whether `size` is smaller than `usual` by this share, or more.
+    pub fn is_lost(self, size: u64, usual: u64) -> bool {
+        size < usual && (usual - size) as f64 * 100.0 >= usual as f64 * self.0
+    }
+}
+
+impl std::fmt::Display for Share {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}%", self.0)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -40,6 +94,22 @@ pub enum DataFormat {
 }
 
 impl DataFormat {
+    /// What a file's name says that it holds.
+    pub fn of_file(name: &str) -> Option<DataFormat> {
+        let (_, ending) = name.strip_suffix(".gz").unwrap_or(name).rsplit_once('.')?;
+        let format = match ending {
+            "geojson" => "json",
+            "rss" | "atom" | "svg" => "xml",
+            other => other,
+        };
+        DataFormat::parse(format).ok()
+    }
+
+    #[expect(dead_code)]
+    pub fn key(self) -> String {
+        self.name().to_lowercase().replace(" lines", "l")
+    }
+
     fn parse(typed: &str) -> Result<DataFormat, Mistake> {
         Ok(match typed.trim().to_lowercase().as_str() {
             "json" => DataFormat::Json,
@@ -81,21 +151,27 @@ impl Content {
         "contains",
         "not_contains",
         "format",
+        "count",
+        "min_count",
+        "ahead",
     ];
+    /// The keys that need only its size.
+    pub const SIZE_KEYS: &[&str] = &["min_bytes", "max_shrink", "sizes_since"];
 
     pub(super) fn read(table: &Table<'_>, zone: Tz) -> Content {
-        match (table.has("timestamp"), table.has("timestamp_regex")) {
-            (true, true) => table.refuse(
-                "timestamp_regex",
-                "an output has one clock",
-                "keep either `timestamp` or `timestamp_regex`",
-            ),
-            (false, false) if table.has("timestamp_format") => table.refuse(
-                "timestamp_format",
-                "nothing says where the time is written",
-                "add `timestamp` or `timestamp_regex`",
-            ),
-            _ => {}
+        if table.has("timestamp") && table.has("timestamp_regex") {
+            let help = "keep either `timestamp` or `timestamp_regex`";
+            table.refuse("timestamp_regex", "an output has one clock", help);
+        }
+        for (key, needed) in NEEDS {
+            if table.has(key) && !needed.iter().any(|other| table.has(other)) {
+                let help = format!("add `{}`", needed.join("` or `"));
+                let problem = match needed.contains(&"timestamp") {
+                    true => "nothing says where the time is written".to_owned(),
+                    false => format!("`{key}` checks nothing by itself"),
+                };
+                table.refuse(key, problem, help);
+            }
         }
         let in_json = table.parse("timestamp", JsonPath::parse).map(Timestamp::Json);
         let literal = |text: &str| Ok(text.replace("\r\n", "\n"));
@@ -109,17 +185,27 @@ impl Content {
             not_contains: table.list("not_contains", literal),
             format: table.parse("format", DataFormat::parse),
             ignore_lines: table.list("ignore_lines", regex),
+            ignore_dates: table.flag("ignore_dates"),
+            count: table.parse("count", JsonPath::parse),
+            min_count: table.count("min_count"),
+            max_shrink: table.parse("max_shrink", Share::parse),
+            sizes_since: table.parse("sizes_since", |typed| Ok(moment(typed, Tz::UTC)?.0)),
+            ahead: table.parse("ahead", parse_duration),
+            min_fresh: table.parse("min_fresh", Share::parse),
         }
     }
 
     /// Whether the manifest asks for more than the default of one byte.
     pub fn is_constrained(&self) -> bool {
-        self.min_bytes.is_some_and(|least| least > 0) || self.constrains_text()
+        self.min_bytes.is_some_and(|least| least > 0)
+            || self.max_shrink.is_some()
+            || self.constrains_text()
     }
 
     fn constrains_text(&self) -> bool {
         self.min_lines.is_some()
             || self.format.is_some()
+            || self.count.is_some()
             || !self.contains.is_empty()
             || !self.not_contains.is_empty()
     }
@@ -128,18 +214,27 @@ impl Content {
         self.timestamp.is_some() || self.constrains_text()
     }
 
-    /// Whether two versions differ in more than ignored lines and the way they were saved.
-    pub fn differs(&self, before: &[u8], after: &[u8]) -> bool {
-        match self.ignore_lines.is_empty() {
-            true => before != after,
-            false => self.essence(before) != self.essence(after),
+    /// Whether only the text of two versions shows that they differ in a way that counts.
+    pub fn ignores_some(&self) -> bool {
+        self.ignore_dates || !self.ignore_lines.is_empty()
+    }
+
+    /// What `ignores_some` leaves out, for a sentence.
+    pub fn ignored(&self) -> Option<&'static str> {
+        match (self.ignore_dates, self.ignore_lines.is_empty()) {
+            (true, true) => Some("dates"),
+            (true, false) => Some("dates or `ignore_lines`"),
+            (false, false) => Some("`ignore_lines`"),
+            (false, true) => None,
         }
     }
 
-    /// The text without its ignored lines.
+    /// The text without what is ignored, and however it was saved.
     pub fn essence(&self, bytes: &[u8]) -> String {
+        let text = decode(gzip::unpack(bytes).as_deref().unwrap_or(bytes));
         let counts = |line: &&str| !self.ignore_lines.iter().any(|ignored| ignored.is_match(line));
-        crate::text::decode(bytes).lines().filter(counts).collect::<Vec<&str>>().join("\n")
+        let text = text.lines().filter(counts).collect::<Vec<&str>>().join("\n");
+        if self.ignore_dates { dates::without(&text).into_owned() } else { text }
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use chrono::TimeDelta;
+use chrono::{NaiveDate, TimeDelta};
 use chrono_tz::Tz;
 
 use super::settings::{login, moment};
 use super::table::Table;
 use super::{Kind, Output, WorkflowName};
 use crate::model::{CredentialKind, Level};
-use crate::schedule::{Cadence, Cron, Named, Time, parse_duration, parse_zone};
+use crate::schedule::{Cadence, Cron, Named, Rest, Time, parse_duration, parse_zone};
 use crate::text::{Mistake, Place, words};
 
 /// A name must fit an issue's title.
@@ -25,6 +25,9 @@ pub struct Job {
     pub tolerance: Option<TimeDelta>,
     pub grace: Option<TimeDelta>,
     pub since: Option<Time>,
+    /// The first and last day of each rest.
+    skip: Vec<(NaiveDate, NaiveDate)>,
+    zone: Option<Tz>,
     pub owners: Vec<String>,
     pub credentials: Vec<Declared>,
     pub permissions: Vec<(String, Level)>,
@@ -43,7 +46,9 @@ pub struct Declared {
 
 impl Job {
     pub(super) fn read(table: &Table<'_>, kinds: &'static [Kind]) -> Option<Job> {
-        let zone = table.parse("timezone", parse_zone).unwrap_or(Tz::UTC);
+        let own_zone = table.parse("timezone", parse_zone);
+        let (zone, skip) = (own_zone.unwrap_or(Tz::UTC), table.list("skip", days));
+        let rest = Rest::new(&skip, zone);
         let listed = table.items("outputs");
         let outputs =
             listed.iter().filter_map(|item| Output::read(table.reader, item, zone, kinds));
@@ -51,7 +56,9 @@ impl Job {
             at: table.place("name"),
             workflow: table.text("workflow").as_deref().map(WorkflowName::new),
             outputs: outputs.map(Arc::new).collect(),
-            cadence: table.parse("cadence", |typed| cadence(typed, zone)),
+            cadence: table.parse("cadence", |typed| Ok(cadence(typed, zone)?.resting(&rest))),
+            skip,
+            zone: own_zone,
             tolerance: table.parse("tolerance", parse_duration),
             grace: table.parse("grace", parse_duration),
             since: table.parse("since", |typed| moment(typed, zone).map(|(start, _)| start)),
@@ -68,13 +75,27 @@ impl Job {
         if !table.has("workflow") {
             job.refuse_what_needs_a_workflow(table, listed.is_empty());
         }
+        for (output, item) in job.outputs.iter().zip(&listed) {
+            let blind = output.follows.as_ref().filter(|it| it.shows_only_its_last_change());
+            if let Some(upstream) = blind.filter(|_| job.tolerance_of(output).is_none()) {
+                let key = upstream.spec.key;
+                table.reader.refuse(
+                    item.span(),
+                    format!("a `{key}` shows only its last change, which could put off this deadline for ever"),
+                    "add a `tolerance`, as the longest that this output may fall behind",
+                );
+            }
+        }
         Some(job)
     }
 
     fn refuse_what_needs_a_workflow(&self, table: &Table<'_>, has_no_outputs: bool) {
         let has_deadline = table.has("cadence")
             || table.has("tolerance")
-            || self.outputs.iter().all(|output| output.tolerance.is_some());
+            || self
+                .outputs
+                .iter()
+                .all(|output| output.tolerance.or(output.content.ahead).is_some());
         if has_no_outputs {
             table.refuse_incomplete(
                 format!("job `{}` has nothing to watch", self.name),
@@ -90,10 +111,25 @@ impl Job {
 
     /// When `output`, last changed at `last`, turns stale. `None` when nothing says how often.
     pub fn deadline(&self, output: &Output, cadence: Option<&Cadence>, last: Time) -> Option<Time> {
-        match self.tolerance_of(output) {
-            Some(tolerance) => Some(crate::schedule::after(last, tolerance)),
-            None => Some(cadence?.deadline(last, output.grace.or(self.grace))),
+        let tolerated = self.tolerance_of(output).map(|it| self.rest(cadence).after(last, it));
+        let scheduled = || Some(cadence?.deadline(last, output.grace.or(self.grace)));
+        match output.follows {
+            // Here a tolerance is only a ceiling.
+            Some(_) => tolerated.into_iter().chain(scheduled()).min(),
+            None => tolerated.or_else(scheduled),
         }
+    }
+
+    /// The days of `skip`: in the job's zone, or else in that of its cron.
+    pub fn rest(&self, cadence: Option<&Cadence>) -> Rest {
+        let of_cron = || Some(cadence?.crons().first()?.zone());
+        Rest::new(&self.skip, self.zone.or_else(of_cron).unwrap_or(Tz::UTC))
+    }
+
+    /// Its workflow's schedule, without the days of `skip`.
+    pub fn schedule(&self, of_workflow: Cadence) -> Cadence {
+        let rest = self.rest(Some(&of_workflow));
+        of_workflow.resting(&rest)
     }
 
     pub fn tolerance_of(&self, output: &Output) -> Option<TimeDelta> {
@@ -122,6 +158,26 @@ fn cadence(typed: &str, zone: Tz) -> Result<Cadence, Mistake> {
     };
     let cron = Cron::parse(word, zone).map_err(|why| invalid(&why))?;
     Cadence::of_crons(vec![cron]).ok_or_else(|| invalid("it never fires"))
+}
+
+/// One day, or `FIRST..LAST`.
+fn days(typed: &str) -> Result<(NaiveDate, NaiveDate), Mistake> {
+    const FORM: &str = "write a day as 2026-12-25, and several as \"2026-12-24..2026-12-26\"";
+    let day =
+        |text: &str| NaiveDate::parse_from_str(text, "%Y-%m-%d").ok().filter(|_| text.len() == 10);
+    let (first, last) = typed.split_once("..").unwrap_or((typed, typed));
+    match day(first.trim()).zip(day(last.trim())) {
+        None => Err(Mistake::new(format!("`{typed}` is no day"), FORM)),
+        Some((first, last)) if last < first => {
+            Err(Mistake::new(format!("`{typed}` ends before it starts"), FORM))
+        }
+        // A mistyped year would silence the job.
+        Some((first, last)) if (last - first).num_days() > 366 => Err(Mistake::new(
+            format!("`{typed}` is over a year long"),
+            "correct the year, or take the job out of the manifest",
+        )),
+        Some(days) => Ok(days),
+    }
 }
 
 fn credentials(table: &Table<'_>) -> Vec<Declared> {

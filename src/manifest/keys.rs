@@ -19,6 +19,8 @@ pub enum Shape {
     Table(&'static [Key]),
     Tables(&'static [Key]),
     Outputs,
+    /// One output inside another.
+    Output,
 }
 
 use Shape::{Count, Flag, Map, Outputs, Table, Tables, Text, Texts};
@@ -48,6 +50,7 @@ pub const JOB: &[Key] = &[
     key("tolerance", Text, "How long an output may go unchanged, such as 10d"),
     key("grace", Text, "How long after a scheduled time its result may come, such as 6h"),
     key("since", Text, "The date on which the job began"),
+    key("skip", Texts, "Days on which it does not run: 2026-12-25, or \"2026-12-24..2026-12-26\""),
     key("owners", Texts, "Who is assigned to its issue"),
     key("secrets", Texts, "Secrets that it needs, beyond those the workflow shows"),
     key("optional_secrets", Texts, "Secrets that it can do without"),
@@ -63,6 +66,7 @@ pub const OUTPUT: &[Key] = &[
     key("tolerance", Text, "How long it may go unchanged, such as 10d"),
     key("grace", Text, "How long after a scheduled time it may come, such as 6h"),
     key("changed_by", Text, "Whose changes count: job (the default) or anyone"),
+    key("follows", Shape::Output, "Another output: this one is due only after that one has changed"),
     key("each", Flag, "Every member must be fresh, not only the newest"),
     key("exclude", Texts, "Members to leave out"),
     key("timestamp", Text, "A JSONPath to the time written inside"),
@@ -74,6 +78,13 @@ pub const OUTPUT: &[Key] = &[
     key("not_contains", Texts, "Text that must not be there"),
     key("format", Text, "What it must parse as: json, jsonl, csv, tsv, xml, yaml or toml"),
     key("ignore_lines", Texts, "A regex: a change only in such lines is no change"),
+    key("ignore_dates", Flag, "A change only in dates and times is no change"),
+    key("max_shrink", Text, "It is broken when it is this much smaller than usual, such as 50%"),
+    key("sizes_since", Text, "The day of a real drop in size; earlier sizes no longer count"),
+    key("count", Text, "A JSONPath whose matches are its size, in place of bytes"),
+    key("min_count", Count, "The least number of those matches"),
+    key("ahead", Text, "How far in the future its newest timestamp must lie, such as 3d"),
+    key("min_fresh", Text, "The share of its timestamps or members that must be fresh, such as 90%"),
 ];
 
 #[rustfmt::skip]
@@ -81,6 +92,7 @@ pub const WAIVE: &[Key] = &[
     key("job", Text, "The job"),
     key("rule", Text, "Only this rule"),
     key("subject", Text, "Only this path, secret or scope"),
+    key("from", Text, "The first day on which it applies"),
     key("until", Text, "The last day on which it applies; optional for a static rule"),
     key("reason", Text, "Why the finding is accepted"),
 ];

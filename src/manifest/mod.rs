@@ -15,7 +15,7 @@ mod source;
 mod table;
 mod workflow_name;
 
-pub use content::{Content, DataFormat, Timestamp};
+pub use content::{Content, DataFormat, Share, Timestamp};
 pub use document::{Manifest, SIZE_LIMIT};
 pub use job::{Declared, Job};
 pub use json_path::{JsonPath, Segment};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use chrono_tz::Tz;
 
-use super::content::Content;
+use super::content::{Content, Share};
 use super::keys::Shape;
 use super::pattern::Pattern;
 use super::reader::{Reader, Value};
@@ -19,7 +19,7 @@ use crate::text::{Mistake, Place};
 const PLACEHOLDERS: [&str; 4] = [".gitkeep", ".keep", ".gitignore", ".nojekyll"];
 
 /// Keys of every source that change the verdict, and not what is read.
-const JUDGING_KEYS: &[&str] = &["tolerance", "grace", "changed_by"];
+const JUDGING_KEYS: &[&str] = &["tolerance", "grace", "changed_by", "follows"];
 
 #[derive(Debug, Clone)]
 pub struct Output {
@@ -39,6 +39,10 @@ pub struct Output {
     pub content: Content,
     /// Changes count even where history shows that the job did not make them.
     pub counts_anyone: bool,
+    /// The share of its members that must be fresh. All are read, as with `each`.
+    pub min_fresh: Option<Share>,
+    /// It is due only after this one has changed.
+    pub follows: Option<Arc<Output>>,
     /// How many of its last changes are read.
     pub depth: usize,
 }
@@ -53,20 +57,47 @@ impl Output {
         zone: Tz,
         kinds: &'static [Kind],
     ) -> Option<Output> {
+        let table = Output::open(reader, value);
+        let mut output = Output::of_table(&table, zone, kinds)?;
+        if let Some(value) = table.value("follows") {
+            let inner = Output::open(reader, value);
+            for key in JUDGING_KEYS.iter().filter(|key| inner.has(key)) {
+                inner.refuse(
+                    key,
+                    format!("`{key}` does not apply inside `follows`"),
+                    "move it out, or remove it",
+                );
+            }
+            if table.has("ahead") {
+                table.refuse("follows", "`ahead` sets the deadline already", "keep one of the two");
+            }
+            output.follows = Output::of_table(&inner, zone, kinds).map(Arc::new);
+        }
+        Some(output)
+    }
+
+    fn open<'a>(reader: &'a Reader<'a>, value: &'a Value<'a>) -> Table<'a> {
         let known = reader.output_keys.iter().copied();
-        let table = match (value.get_ref().as_table(), value.get_ref().as_str()) {
+        match (value.get_ref().as_table(), value.get_ref().as_str()) {
             (Some(table), _) => Table::open(reader, table, value.span(), known),
             (None, Some(text)) if text.contains("://") => Table::shorthand(reader, "url", value),
             (None, _) => Table::shorthand(reader, "path", value),
-        };
+        }
+    }
+
+    fn of_table(table: &Table<'_>, zone: Tz, kinds: &'static [Kind]) -> Option<Output> {
         // A table of strings may hold secrets by mistake, even where no source will read it.
         let maps = options(kinds).filter(|key| matches!(key.shape, Shape::Map));
         maps.for_each(|key| table.conceal_unless(key.name, |value| value.starts_with("FRESHDOG_")));
-        let kind = kind_of(&table, kinds)?;
-        refuse_foreign_keys(&table, &kind.spec, kinds);
+        let kind = kind_of(table, kinds)?;
+        refuse_foreign_keys(table, &kind.spec, kinds);
         let Target { subject: Subject { text, pattern, suffix }, location, source } =
-            (kind.read)(&table)?;
+            (kind.read)(table)?;
         let read = table.typed().filter(|(key, _)| !JUDGING_KEYS.contains(key));
+        let mut content = Content::read(table, zone);
+        let has_members = kind.spec.shared_keys.contains(&"each")
+            && (content.timestamp.is_none() || pattern.as_ref().is_some_and(Pattern::is_glob));
+        let min_fresh = content.min_fresh.take_if(|_| has_members);
         Some(Output {
             spec: &kind.spec,
             location,
@@ -78,9 +109,11 @@ impl Output {
             identity: Identity(read.collect(), zone),
             tolerance: table.parse("tolerance", parse_duration),
             grace: table.parse("grace", parse_duration),
-            each: table.flag("each"),
+            each: table.flag("each") || min_fresh.is_some(),
             exclude: table.list("exclude", Pattern::path),
-            content: Content::read(&table, zone),
+            content,
+            min_fresh,
+            follows: None,
             counts_anyone: table.parse("changed_by", counts_anyone).unwrap_or_default(),
             depth: 1,
         })
@@ -91,6 +124,28 @@ impl Output {
         let mut deeper = Output { depth, ..self.clone() };
         deeper.identity.0.push(("depth", depth.to_string()));
         deeper
+    }
+
+    /// The same output, with no change to its text ignored.
+    pub fn with_every_change(&self) -> Output {
+        let mut plain = self.clone();
+        (plain.content.ignore_dates, plain.content.ignore_lines) = (false, Vec::new());
+        plain.identity.0.push(("every change", String::new()));
+        plain
+    }
+
+    /// Whether changes before its last one can be read.
+    pub fn may_have_history(&self) -> bool {
+        self.content.timestamp.is_none() && !self.shows_only_its_last_change()
+    }
+
+    pub fn shows_only_its_last_change(&self) -> bool {
+        ["url", "image"].contains(&self.spec.key)
+    }
+
+    /// It and the output that it follows: all that judging it reads.
+    pub fn with_upstream(&self) -> impl Iterator<Item = &Output> {
+        std::iter::once(self).chain(self.follows.as_deref())
     }
 
     /// Its source with that source's own keys, if the source is an `S`.
@@ -165,10 +220,19 @@ fn kind_of(table: &Table<'_>, kinds: &'static [Kind]) -> Option<&'static Kind> {
 /// Refuses keys that this source ignores: they would suggest a check that never runs.
 fn refuse_foreign_keys(table: &Table<'_>, spec: &Spec, kinds: &[Kind]) {
     for (key, _) in table.typed() {
-        let is_for_text = Content::TEXT_KEYS.contains(&key) || key == "min_bytes";
+        let has_timestamp = table.has("timestamp") || table.has("timestamp_regex");
+        // These go wherever the key that they build on goes.
+        let like = match key {
+            "min_fresh" if has_timestamp => "timestamp",
+            "min_fresh" => "each",
+            "ignore_dates" => "ignore_lines",
+            _ if Content::SIZE_KEYS.contains(&key) => "min_bytes",
+            _ => key,
+        };
+        let is_for_text = Content::TEXT_KEYS.contains(&like) || like == "min_bytes";
         let takes = |spec: &&Spec| {
             spec.keys.iter().any(|own| own.name == key)
-                || spec.shared_keys.contains(&key)
+                || spec.shared_keys.contains(&like)
                 || (is_for_text && spec.text_with.is_some())
         };
         let help = match spec.text_with {

@@ -43,6 +43,10 @@ fn property(key: &Key, kinds: &[Kind]) -> Value {
         Shape::Table(keys) => Value::Object(table(keys, Map::new(), kinds)),
         Shape::Tables(keys) => json!({ "type": "array", "items": table(keys, Map::new(), kinds) }),
         Shape::Outputs => one_or_many(json!({ "anyOf": [text, output(kinds)] })),
+        // The same keys again, by reference, since a copy would have no end.
+        Shape::Output => {
+            json!({ "anyOf": [{ "$ref": "#/properties/job/items/properties/outputs/anyOf/1" }] })
+        }
     };
     if let Some(fields) = property.as_object_mut() {
         fields.insert("description".to_owned(), json!(key.about));

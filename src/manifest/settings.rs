@@ -16,7 +16,8 @@ pub struct Waiver {
     pub job: Option<String>,
     pub rule: Option<Rule>,
     pub subject: Option<String>,
-    /// The last moment at which it applies.
+    /// The first and the last moment at which it applies.
+    pub from: Option<Time>,
     pub until: Option<Time>,
     pub reason: String,
 }
@@ -35,12 +36,18 @@ impl Waiver {
             Some(Rule::Coverage | Rule::Alert | Rule::WatchdogGap) => table.text("job"),
             _ => Some(table.required_text("job", "waiver")?),
         };
+        let from = table.parse("from", |typed| moment(typed, Tz::UTC).map(|(start, _)| start));
+        let until = table.parse("until", |typed| moment(typed, Tz::UTC).map(|(_, end)| end));
+        if until.is_some() && from > until {
+            table.refuse("from", "this waiver ends before it starts", "correct `from` or `until`");
+        }
         Some(Waiver {
             at: table.place("job"),
             job,
             rule,
             subject: table.text("subject"),
-            until: table.parse("until", |typed| moment(typed, Tz::UTC).map(|(_, end)| end)),
+            from,
+            until,
             reason: table.required_text("reason", "waiver")?,
         })
     }

@@ -137,6 +137,10 @@ impl<'a> Table<'a> {
         self.text(key)
     }
 
+    pub fn value(&self, key: &str) -> Option<&'a Value<'a>> {
+        Some(self.entry(key)?.value)
+    }
+
     /// The members of a list, or a lone value as a list of one.
     pub fn items(&self, key: &str) -> Vec<&'a Value<'a>> {
         let Some(entry) = self.entry(key) else { return Vec::new() };

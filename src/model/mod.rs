@@ -16,7 +16,7 @@ pub use check::{Check, Status, Via};
 pub use fact::{Fact, Unknown};
 pub use outline::Block;
 pub use part::Part;
-pub use report::{JobReport, Report, Stop, Verdict, worst_of};
+pub use report::{JobReport, LoggedSize, Report, Stop, Verdict, worst_of};
 pub use rule::Rule;
 pub use run::{Conclusion, Event, Run, RunJob, RunList, RunStep};
 pub use timeline::{Episode, Lane, NO_OUTPUTS, Replay, RunLane, Timeline};

@@ -31,6 +31,18 @@ pub struct JobReport {
     pub story: Vec<String>,
     /// The run or pull request that the story ends on.
     pub link: Option<String>,
+    /// For the logbook.
+    #[serde(skip)]
+    pub sizes: Vec<LoggedSize>,
+}
+
+/// The size of a member of an output that keeps no history of its own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LoggedSize {
+    /// The job, the output and the unit.
+    pub output: String,
+    pub name: String,
+    pub size: u64,
 }
 
 impl JobReport {

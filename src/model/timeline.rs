@@ -64,6 +64,17 @@ pub struct Lane {
     #[serde(rename = "note")]
     pub remark: Option<String>,
     pub fix: Option<String>,
+    /// The tolerance that its history suggests, where the manifest's deadline differs much.
+    pub suggested_tolerance: Option<String>,
+}
+
+impl Lane {
+    pub fn suggestion(&self) -> Option<String> {
+        Some(format!(
+            "its history suggests `tolerance = \"{}\"`",
+            self.suggested_tolerance.as_ref()?
+        ))
+    }
 }
 
 fn count<S: serde::Serializer>(times: &[Time], serializer: S) -> Result<S::Ok, S::Error> {

@@ -61,6 +61,7 @@ fn job(timeline: &Timeline, now: Time, detail: Detail) -> String {
             text += &format!("    {DIM}{hidden} earlier, which -v lists{DIM:#}\n");
         }
         text.extend(lane.episodes.iter().skip(hidden).map(|episode| row(episode, now)));
+        text.extend(lane.suggestion().map(|it| format!("    {}\n", terminal(&it))));
         text.extend(lane.remark.as_ref().map(|remark| format!("    {}\n", terminal(remark))));
         text.extend(
             lane.fix.as_ref().map(|fix| format!("    {DIM}fix:{DIM:#} {}\n", terminal(fix))),
@@ -158,8 +159,9 @@ pub fn markdown(replay: &Replay) -> String {
         ];
         text += &format!("| {} |\n", cells.map(|text| cell(text)).join(" | "));
     }
-    let remarks = replay.lanes().filter_map(|lane| {
-        Some(format!("{} · {}: {}", lane.job, lane.title, lane.remark.as_ref()?))
+    let remarks = replay.lanes().flat_map(|lane| {
+        let said = lane.remark.clone().into_iter().chain(lane.suggestion());
+        said.map(|text| format!("{} · {}: {text}", lane.job, lane.title))
     });
     let by_runs = replay.timelines.iter().filter(|timeline| timeline.outputs.is_empty());
     let remarks = remarks.chain(by_runs.map(|timeline| format!("{}: {NO_OUTPUTS}", timeline.job)));

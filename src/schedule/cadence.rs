@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::{Cron, Time, after};
+use super::{Cron, Rest, Time, after};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Named {
@@ -35,7 +35,12 @@ impl Named {
 #[derive(Debug, Clone)]
 pub enum Cadence {
     Named(Named),
-    Crons { crons: Vec<Cron>, median_gap: TimeDelta },
+    Crons {
+        crons: Vec<Cron>,
+        median_gap: TimeDelta,
+    },
+    /// Another cadence, without the runs that fall on days of rest.
+    Resting(Box<Cadence>, Rest),
 }
 
 /// 2024-01-01. Gaps are sampled from a fixed day, so that grace does not drift with the clock.
@@ -55,11 +60,25 @@ impl Cadence {
         Some(Cadence::Crons { crons, median_gap })
     }
 
+    pub fn resting(self, rest: &Rest) -> Cadence {
+        if rest.is_empty() { self } else { Cadence::Resting(Box::new(self), rest.clone()) }
+    }
+
+    /// Empty for a named cadence.
+    pub fn crons(&self) -> &[Cron] {
+        match self {
+            Cadence::Named(_) => &[],
+            Cadence::Crons { crons, .. } => crons,
+            Cadence::Resting(usual, _) => usual.crons(),
+        }
+    }
+
     /// The usual time between two runs.
     pub fn period(&self) -> TimeDelta {
         match self {
             Cadence::Named(named) => named.period,
             Cadence::Crons { median_gap, .. } => *median_gap,
+            Cadence::Resting(usual, _) => usual.period(),
         }
     }
 
@@ -73,6 +92,7 @@ impl Cadence {
                 7..28 => TimeDelta::days(3),
                 28.. => TimeDelta::days(9),
             },
+            Cadence::Resting(usual, _) => usual.default_grace(),
         }
     }
 
@@ -81,6 +101,13 @@ impl Cadence {
         match self {
             Cadence::Named(named) => after(time, named.period),
             Cadence::Crons { crons, .. } => next_scheduled(crons, time).unwrap_or(time),
+            Cadence::Resting(usual, rest) => {
+                let mut due = usual.next_due(time);
+                while let Some((_, end)) = rest.around(due) {
+                    due = usual.next_due(after(end, -TimeDelta::seconds(1))).max(end);
+                }
+                due
+            }
         }
     }
 
@@ -91,11 +118,22 @@ impl Cadence {
 
     /// The inverse of `deadline`: whatever last happened before this is stale at `now`.
     pub fn fresh_from(&self, now: Time, grace: Option<TimeDelta>) -> Time {
-        let overdue = after(now, -grace.unwrap_or_else(|| self.default_grace()));
+        self.last_due(after(now, -grace.unwrap_or_else(|| self.default_grace())))
+    }
+
+    /// The inverse of `next_due`.
+    fn last_due(&self, time: Time) -> Time {
         match self {
-            Cadence::Named(named) => after(overdue, -named.period),
+            Cadence::Named(named) => after(time, -named.period),
             Cadence::Crons { crons, .. } => {
-                crons.iter().filter_map(|cron| cron.last_before(overdue)).max().unwrap_or(overdue)
+                crons.iter().filter_map(|cron| cron.last_before(time)).max().unwrap_or(time)
+            }
+            Cadence::Resting(usual, rest) => {
+                let mut due = usual.last_due(time);
+                while let Some((start, _)) = rest.around(due) {
+                    due = usual.last_due(start).min(after(start, -TimeDelta::seconds(1)));
+                }
+                due
             }
         }
     }
@@ -109,6 +147,7 @@ impl Cadence {
     pub fn describe(&self) -> String {
         let gap = match self {
             Cadence::Named(named) => return named.name.to_owned(),
+            Cadence::Resting(usual, _) => return usual.describe(),
             Cadence::Crons { median_gap, .. } => *median_gap,
         };
         let name = match (gap.num_days(), gap.num_minutes()) {

@@ -57,6 +57,10 @@ impl Cron {
         }
     }
 
+    pub fn zone(&self) -> Tz {
+        self.zone
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

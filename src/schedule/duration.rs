@@ -36,3 +36,11 @@ pub fn parse_duration(text: &str) -> Result<TimeDelta, Mistake> {
             )
         })
 }
+
+/// As a manifest takes it, rounded up to the hour.
+pub fn write_duration(length: TimeDelta) -> String {
+    match (length + TimeDelta::seconds(3599)).num_hours() {
+        hours if hours % 24 == 0 => format!("{}d", hours / 24),
+        hours => format!("{hours}h"),
+    }
+}

@@ -3,10 +3,14 @@
 mod cadence;
 mod cron;
 mod duration;
+mod rest;
+mod rhythm;
 
 pub use cadence::{Cadence, Named};
 pub use cron::{Cron, parse_zone};
-pub use duration::parse_duration;
+pub use duration::{parse_duration, write_duration};
+pub use rest::Rest;
+pub use rhythm::{Rhythm, with_margin};
 
 pub type Time = chrono::DateTime<chrono::Utc>;
 

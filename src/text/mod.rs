@@ -1,7 +1,9 @@
 //! Text as it arrives from people and servers, and as it is safely shown again.
 
+pub mod dates;
 mod decode;
 pub mod escape;
+pub mod gzip;
 mod mistake;
 mod place;
 pub mod words;

@@ -194,9 +194,10 @@ fn is_on_the_web(output: &Output) -> bool {
 
 fn note_what_is_left_out(input: &CheckInput<'_>, report: &mut Report) {
     for job in input.manifest.jobs.iter().filter(|_| input.asks(Part::Outputs)) {
-        let unread = job.outputs.iter().filter(|output| !(input.may_read)(output));
+        let unread = job.outputs.iter().filter(|output| !input.may_judge(output));
         let unread = unread.map(|output| {
-            let why = match output.location {
+            let refused = output.with_upstream().find(|it| !(input.may_read)(it));
+            let why = match refused.unwrap_or(output).location {
                 Location::Host(why) => why,
                 _ => "add --allow-urls",
             };

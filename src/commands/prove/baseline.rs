@@ -4,14 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crate::evidence::committed::Committed;
+use crate::evidence::committed::{Committed, Purpose};
 use crate::evidence::content::read_file;
 use crate::evidence::disk::to_time;
+use crate::evidence::history::Measures;
+use crate::evidence::lineage::Lineages;
 use crate::evidence::observation::{Changed, Member, Observation};
 use crate::evidence::sources::Observe;
 use crate::evidence::worktree::{self, Compared, Snapshot};
 use crate::evidence::{Context, Question, blocking};
 use crate::judge::outputs::age::Due;
+use crate::judge::outputs::shrink;
 use crate::judge::proof;
 use crate::manifest::Landing;
 use crate::manifest::Output;
@@ -35,6 +38,8 @@ pub struct Baseline {
     pub output: Arc<Output>,
     is_on_disk: bool,
     before: Before,
+    /// Its versions before the job ran, for `max_shrink`.
+    past: Option<Fact<Lineages>>,
     /// The files as the job left them.
     result: Option<Snapshot>,
 }
@@ -54,6 +59,31 @@ async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
     blocking(move || Snapshot::take(&directory, &output)).await
 }
 
+/// `seen` is the output before the job ran, if it was seen then.
+async fn past_of(
+    output: &Arc<Output>,
+    seen: Option<&Fact<Observation>>,
+    context: &Context,
+) -> Option<Fact<Lineages>> {
+    output.content.max_shrink?;
+    if output.spec.landing == Landing::Commit {
+        return Some(
+            Measures { output: Observe(output.clone()), purpose: Purpose::Check }
+                .read(context)
+                .await,
+        );
+    }
+    Some(match seen {
+        Some(Ok(Observation::Found { members, .. })) => Ok(shrink::up_to(output, members, true)),
+        Some(Err(why)) => Err(why.clone()),
+        Some(Ok(_)) => Ok(Lineages::default()),
+        None => Observe(output.clone()).read(context).await.map(|seen| match seen {
+            Observation::Found { members, .. } => shrink::up_to(output, &members, false),
+            _ => Lineages::default(),
+        }),
+    })
+}
+
 impl Baseline {
     /// `seen` is the output as `check` would see it now.
     pub async fn before(
@@ -66,7 +96,8 @@ impl Baseline {
             true => Before::Files(snapshot(output, context).await),
             false => Before::Clock(proof::clock_before(output, seen)),
         };
-        Baseline { output: output.clone(), is_on_disk, before, result: None }
+        let past = past_of(output, Some(seen), context).await;
+        Baseline { output: output.clone(), is_on_disk, before, past, result: None }
     }
 
     pub fn since(output: &Arc<Output>, start: &Start, context: &Context) -> Baseline {
@@ -75,6 +106,7 @@ impl Baseline {
             output: output.clone(),
             is_on_disk,
             before: Before::Start(start.clone()),
+            past: None,
             result: None,
         }
     }
@@ -85,6 +117,9 @@ impl Baseline {
         context: &Context,
         allows_unchanged: bool,
     ) -> Vec<Check> {
+        if self.past.is_none() {
+            self.past = past_of(&self.output, None, context).await;
+        }
         let before = match &self.before {
             Before::Clock(before) => before.clone(),
             // A server's clock counts whole seconds.
@@ -96,7 +131,12 @@ impl Baseline {
                 return checks.unwrap_or_else(|why| vec![proof::unknown(&self.output, &why)]);
             }
         };
-        proof::of_remote(due, &before, &Observe(self.output.clone()).read(context).await)
+        let seen = Observe(self.output.clone()).read(context).await;
+        let mut checks = proof::of_remote(due, &before, &seen);
+        if let (Some(past), Ok(Observation::Found { members, .. })) = (&self.past, &seen) {
+            proof::add_size(due, past, members, &mut checks);
+        }
+        checks
     }
 
     async fn on_disk(
@@ -107,7 +147,7 @@ impl Baseline {
     ) -> Fact<Vec<Check>> {
         let (output, is_committed) = (&self.output, self.output.spec.landing == Landing::Commit);
         let result = self.result.insert(snapshot(output, context).await?);
-        let files: Vec<Compared> = match &self.before {
+        let mut files: Vec<Compared> = match &self.before {
             Before::Start(start) if is_committed => result.since_commit(
                 context.checkout()?,
                 context.local()?.remote.clone(),
@@ -118,6 +158,7 @@ impl Baseline {
             Before::Files(before) => result.since(before.as_ref().map_err(Unknown::clone)?),
             Before::Clock(_) => Vec::new(),
         };
+        result.discount_repeats(&mut files, output);
         let ignored = if is_committed {
             context.checkout().and_then(|checkout| worktree::ignored(checkout, output))
         } else {
@@ -139,7 +180,9 @@ impl Baseline {
                 || read_file(&file.path),
             )
         });
-        let mut checks = proof::of_work(due, &members.collect::<Vec<Member>>());
+        let members: Vec<Member> = members.collect();
+        let mut checks = proof::of_work(due, &members);
+        self.past.iter().for_each(|past| proof::add_size(due, past, &members, &mut checks));
         let question = format!("whether {} can be committed", output.subject);
         checks.extend(ignored.err().map(|why| {
             why.check(crate::model::Rule::Proof, &output.subject, &question).via(Via::Git)

@@ -40,6 +40,8 @@ pub trait Api: Backend {
 /// How many commits to list. The last of a full list only shows what the one before it changed.
 pub fn list_length<A: Api>(output: &Output, changes: usize) -> usize {
     match (&Committed::of(output).author, compares(output)) {
+        // The same list then serves for its age and for its sizes.
+        _ if output.content.max_shrink.is_some() => A::SEARCHED,
         (_, true) => COMPARED,
         (Some(_), false) => A::SEARCHED,
         (None, false) => changes.max(1).saturating_add(A::OPENED).min(A::SEARCHED),

@@ -2,6 +2,7 @@
 
 use super::track::{Gap, Revision, Track, Until};
 use super::tree::Blob;
+use crate::evidence::content::SIZE_LIMIT;
 use crate::git::Prefix;
 use crate::manifest::Output;
 use crate::model::{Fact, Unknown, Via};
@@ -30,12 +31,28 @@ pub trait Backend {
     fn prefetch(&self, _blobs: &[&Blob]) {}
 
     async fn read(&self, blob: &Blob, limit: u64) -> Fact<Read>;
+
+    async fn size(&self, blob: &Blob) -> Fact<u64> {
+        match blob.size {
+            Some(size) => Ok(size),
+            None => Ok(self.read(blob, SIZE_LIMIT as u64).await?.size()),
+        }
+    }
 }
 
 pub enum Read {
     Bytes(Vec<u8>),
     /// It is over the limit, and at least this large.
     Size(u64),
+}
+
+impl Read {
+    pub fn size(&self) -> u64 {
+        match self {
+            Read::Bytes(bytes) => bytes.len() as u64,
+            Read::Size(size) => *size,
+        }
+    }
 }
 
 /// A back end reads no file, so it goes by the revisions that may count.

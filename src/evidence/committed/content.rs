@@ -3,10 +3,11 @@
 use super::backend::{Backend, Read};
 use super::tree::Blob;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
-use crate::evidence::observation::Member;
+use crate::evidence::observation::{Member, may_be_blank};
 use crate::git::{Mode, is_empty_blob};
 use crate::manifest::Output;
 use crate::model::{Fact, Unknown};
+use crate::text::gzip;
 
 /// A Git LFS pointer is no larger than this.
 const POINTER_LIMIT: u64 = 1024;
@@ -20,9 +21,15 @@ const MARKS_ALONE: [&str; 3] = [
 
 /// Whether the file is empty, where its id shows that and the manifest asks nothing more.
 pub fn is_empty_by_id(output: &Output, blob: &Blob) -> Option<bool> {
-    let asks_more = output.content.needs_text() || output.content.min_bytes.unwrap_or(1) > 1;
+    let asks_more = output.content.needs_text()
+        || output.content.min_bytes.unwrap_or(1) > 1
+        || may_be_empty_gzip(blob);
     let id = blob.id.as_deref().filter(|_| !asks_more && blob.mode != Mode::Link)?;
     Some(is_empty_blob(id) || MARKS_ALONE.contains(&id))
+}
+
+fn may_be_empty_gzip(blob: &Blob) -> bool {
+    gzip::is_named_so(&blob.path) && blob.size.is_none_or(|size| may_be_blank(&blob.path, size))
 }
 
 pub fn needs_read(output: &Output, blob: &Blob) -> bool {
@@ -36,6 +43,15 @@ pub async fn add(backend: &impl Backend, member: Member, output: &Output, blob: 
     }
     let limit = if output.content.needs_text() { SIZE_LIMIT as u64 } else { POINTER_LIMIT };
     match read(backend, blob, limit).await {
+        // Only a gzip of nothing was looked for, and a clone without contents must stay usable.
+        Err(_)
+            if !output.content.is_constrained()
+                && !output.content.needs_text()
+                && may_be_empty_gzip(blob) =>
+        {
+            let is_empty = blob.id.as_deref().is_some_and(is_empty_blob);
+            Member { size: Some(Ok(u64::from(!is_empty))), ..member }
+        }
         Err(why) => unreadable(member, output, why),
         Ok(Read::Size(size)) => member.with_content(output, Ok(size), || Err(too_large())),
         Ok(Read::Bytes(bytes)) => match size_in_pointer(&bytes) {
@@ -64,7 +80,7 @@ pub fn unreadable(member: Member, output: &Output, why: Unknown) -> Member {
 }
 
 /// A Git LFS pointer stands for a file of the size that it names.
-fn size_in_pointer(bytes: &[u8]) -> Option<u64> {
+pub fn size_in_pointer(bytes: &[u8]) -> Option<u64> {
     let text = String::from_utf8_lossy(bytes.strip_prefix(b"version https://git-lfs.")?);
     text.lines().find_map(|line| line.strip_prefix("size ")?.parse().ok())
 }

@@ -92,7 +92,8 @@ fn dated_files(track: &Track) -> Vec<(&File, Changed)> {
     let counted: HashSet<&String> = last.counted.iter().collect();
     let (written, mut siblings): (Vec<&File>, Vec<&File>) =
         track.files.iter().partition(|file| file.paths().any(|path| counted.contains(path)));
-    let read = if track.output.content.timestamp.is_some() { SIBLINGS_READ } else { 0 };
+    let rules = &track.output.content;
+    let read = if rules.timestamp.is_some() && !rules.ignore_dates { SIBLINGS_READ } else { 0 };
     let earlier = Changed::unknown(Unknown::because("it did not change last"));
     let siblings =
         siblings.drain(siblings.len().saturating_sub(read)..).map(|file| (file, earlier.clone()));

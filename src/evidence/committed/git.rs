@@ -109,7 +109,8 @@ impl Backend for OnDisk {
 
         let mut pasts = vec![Past::default(); wanted.len()];
         let mut boundaries: HashMap<String, bool> = HashMap::new();
-        let walked = walk(git, from, &specs, wanted.len(), owners, |visit| {
+        let limit = wanted.iter().map(|wanted| wanted.until.commits).max().unwrap_or_default();
+        let walked = walk(git, (from, limit), &specs, wanted.len(), owners, |visit| {
             let (Some(wanted), Some(past)) =
                 (wanted.get(visit.target), pasts.get_mut(visit.target))
             else {
@@ -151,6 +152,10 @@ impl Backend for OnDisk {
 
     fn prefetch(&self, blobs: &[&Blob]) {
         self.blobs().prefetch(blobs.iter().filter_map(|blob| blob.id.as_deref()));
+    }
+
+    async fn size(&self, blob: &Blob) -> Fact<u64> {
+        self.blobs().size(blob.id.as_deref().unwrap_or_default())
     }
 
     async fn read(&self, blob: &Blob, limit: u64) -> Fact<Read> {

@@ -12,6 +12,7 @@ mod files;
 mod git;
 mod graphql;
 mod history;
+mod measures;
 mod nearest;
 mod reader;
 mod rest;
@@ -19,6 +20,7 @@ mod track;
 mod tree;
 mod versions;
 
+pub use measures::{COLLAPSE, Purpose, read as measures};
 pub use reader::{fetch, observe, on_default_branch};
 pub use rest::tip as branch_tip;
 pub use track::Committed;

@@ -189,10 +189,10 @@ async fn in_clone(
                 && !track.output.is_glob()
                 && !history::is_compared(track)
         };
-        ask_api(&mut read, &is_quick, context).await;
+        ask_api(&mut read, &is_quick, &backend, context).await;
         fetch_the_rest(&mut read, context).await;
         if cut(&mut read).len() <= REQUEST_LIMIT {
-            ask_api(&mut read, &|track| !is_quick(track), context).await;
+            ask_api(&mut read, &|track| !is_quick(track), &backend, context).await;
         }
         backend.run(async move |backend| current::observations(backend, &read).await).await
     };
@@ -202,11 +202,11 @@ async fn in_clone(
 /// The tracks that find an output's last changes. For a missing one, that is any commit.
 fn last_change(output: &Arc<Output>, files: Vec<File>) -> Vec<Track> {
     let changes = if files.is_empty() { 0 } else { output.depth };
-    Track::all_of(output, files, Until { changes, before: None, room: usize::MAX })
+    Track::all_of(output, files, Until { changes, ..Until::ALL })
 }
 
 /// Lists each output's members, has `plan` make tracks of them, and reads their past.
-async fn read<B: Backend>(
+pub async fn read<B: Backend>(
     backend: &B,
     outputs: &[Arc<Output>],
     plan: impl Fn(usize, &Arc<Output>, Vec<File>) -> Vec<Track>,
@@ -272,14 +272,19 @@ pub async fn fetch_the_rest(read: &mut Read, context: &Context) {
     }
 }
 
-async fn ask_api(read: &mut Read, is_wanted: &dyn Fn(&Track) -> bool, context: &Context) {
+pub async fn ask_api(
+    read: &mut Read,
+    is_wanted: &dyn Fn(&Track) -> bool,
+    clone: &Arc<OnDisk>,
+    context: &Context,
+) {
     let mut tracks = cut(read);
     tracks.retain(|track| is_wanted(track));
     for (commit, mut tracks) in by_commit(tracks) {
         let lacking = tracks.first().and_then(|track| Some(track.gap.as_ref()?.why.why.clone()));
         let no_api = context.api().and_then(|api| Ok((api, context.checkout()?)));
         if let Ok((api, checkout)) = &no_api {
-            let backend = Rest::new(api, checkout.prefix.clone(), &commit);
+            let backend = Rest::new(api, checkout.prefix.clone(), &commit).beside(clone.clone());
             let tracks = tracks.iter_mut().map(|track| &mut **track).collect();
             history::extend(&backend, &commit, tracks, &context.budget).await;
         }

@@ -7,6 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::api::{self, Api};
 use super::backend::{Backend, Past, Read, Wanted};
+use super::git::OnDisk;
 use super::tree::{Blob, Tree};
 use crate::git::{Commit, Mode, Prefix};
 use crate::github::{ApiError, RepoApi, Route, needing, replies};
@@ -20,6 +21,8 @@ pub struct Rest<'a> {
     tip: String,
     /// `None` where the tip has more files than GitHub lists at once.
     whole: OnceCell<Fact<Option<Tree>>>,
+    /// A shallow clone, which has the files of the tip.
+    clone: Option<Arc<OnDisk>>,
 }
 
 #[derive(Deserialize)]
@@ -65,7 +68,17 @@ async fn commits(api: &RepoApi, from: &str, path: &str, count: usize) -> Fact<Ve
 impl<'a> Rest<'a> {
     /// `tip` is a branch or a commit.
     pub fn new(api: &'a RepoApi, prefix: Prefix, tip: &str) -> Rest<'a> {
-        Rest { api, prefix, tip: tip.to_owned(), whole: OnceCell::new() }
+        Rest { api, prefix, tip: tip.to_owned(), whole: OnceCell::new(), clone: None }
+    }
+
+    /// Reads from `clone` the files whose ids are known.
+    pub fn beside(self, clone: Arc<OnDisk>) -> Rest<'a> {
+        Rest { clone: Some(clone), ..self }
+    }
+
+    async fn in_clone(&self, blob: &Blob, limit: u64) -> Option<Read> {
+        let (clone, blob) = (self.clone.as_ref().filter(|_| blob.id.is_some())?, blob.clone());
+        clone.run(async move |clone| clone.read(&blob, limit).await).await.ok()?.ok()
     }
 
     /// False unless GitHub says so.
@@ -159,6 +172,9 @@ impl Backend for Rest<'_> {
     }
 
     async fn read(&self, blob: &Blob, limit: u64) -> Fact<Read> {
+        if let Some(read) = self.in_clone(blob, limit).await {
+            return Ok(read);
+        }
         let route = match &blob.id {
             Some(id) => Route::new("git/blobs").segment(id),
             None => Route::new("contents").path(&blob.path).with("ref", &blob.revision),

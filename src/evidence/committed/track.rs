@@ -103,9 +103,14 @@ pub struct Until {
     pub before: Option<Time>,
     /// The most revisions to keep.
     pub room: usize,
+    /// The most commits of a clone to look at. Older ones are left out, and that is no gap.
+    pub commits: usize,
 }
 
 impl Until {
+    pub const ALL: Until =
+        Until { changes: usize::MAX, before: None, room: usize::MAX, commits: usize::MAX };
+
     /// How many changes have been seen after one more revision.
     pub fn count(&self, seen: usize, revision: &Revision, is_change: bool) -> usize {
         let is_early = self.before.is_none_or(|before| revision.commit.time < before);
@@ -128,9 +133,8 @@ pub struct Track {
 }
 
 impl Track {
-    /// The tracks of one output: always at least one.
-    pub fn all_of(output: &Arc<Output>, files: Vec<File>, until: Until) -> Vec<Track> {
-        let track = |files: Vec<File>| Track {
+    pub fn of(output: &Arc<Output>, files: Vec<File>, until: Until) -> Track {
+        Track {
             output: output.clone(),
             with_deleted: files.is_empty(),
             files,
@@ -138,7 +142,12 @@ impl Track {
             revisions: Vec::new(),
             gap: None,
             via: Via::Git,
-        };
+        }
+    }
+
+    /// The tracks of one output: always at least one.
+    pub fn all_of(output: &Arc<Output>, files: Vec<File>, until: Until) -> Vec<Track> {
+        let track = |files: Vec<File>| Track::of(output, files, until);
         if output.each && !files.is_empty() {
             files.into_iter().map(|file| track(vec![file])).collect()
         } else {

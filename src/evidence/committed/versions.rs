@@ -61,7 +61,12 @@ pub async fn read(
         let before = starts.get(place).copied().flatten();
         let room = (VERSION_LIMIT / if output.each { files.len().max(1) } else { 1 }).max(10);
         // Two changes before the start, because one alone may come from a wrong clock.
-        let until = Until { changes: if before.is_some() { 2 } else { usize::MAX }, before, room };
+        let until = Until {
+            changes: if before.is_some() { 2 } else { usize::MAX },
+            before,
+            room,
+            ..Until::ALL
+        };
         let mut tracks = Track::all_of(output, files, until);
         tracks.iter_mut().for_each(|track| track.with_deleted |= !output.each);
         tracks

@@ -70,14 +70,18 @@ fn table(text: &str, separator: u8) -> Result<(), String> {
         [b'{' | b'[', ..] if json(text).is_ok() => return Err("it is JSON".to_owned()),
         _ => {}
     }
-    let mut reader = csv::ReaderBuilder::new().delimiter(separator).from_reader(text.as_bytes());
-    match reader.byte_records().find_map(Result::err) {
-        None => Ok(()),
-        Some(error) => {
-            let line = error.position().map_or(1, csv::Position::line);
-            Err(format!("line {line} has another number of fields than the first"))
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(separator).has_headers(false).flexible(true);
+    let (mut reader, mut row) = (reader.from_reader(text.as_bytes()), csv::ByteRecord::new());
+    let mut width = None;
+    while reader.read_byte_record(&mut row).map_err(|_| "it cannot be read as a table")? {
+        let is_blank = row.len() == 1 && row.as_slice().trim_ascii().is_empty();
+        if !is_blank && *width.get_or_insert(row.len()) != row.len() {
+            let line = row.position().map_or(1, csv::Position::line);
+            return Err(format!("line {line} has another number of fields than the first"));
         }
     }
+    Ok(())
 }
 
 /// The error is an offset.

@@ -5,7 +5,10 @@ mod inspect;
 mod json;
 mod limit;
 mod timestamp;
+mod traits;
+mod when;
 
-pub use inspect::{Inspection, inspect};
+pub use inspect::{Inspection, count, inspect};
 pub use limit::{SIZE_LIMIT, read_file, too_large};
 pub use timestamp::NoTimestamp;
+pub use traits::traits;

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::source::Source;
-use crate::evidence::content::read_file;
+use crate::evidence::content::{count, read_file};
 use crate::evidence::context::{Context, blocking};
 use crate::evidence::disk::{self, OnDisk, to_time};
+use crate::evidence::lineage::{Measure, Write};
 use crate::evidence::observation::{Changed, Member, Observation, relevant};
 use crate::evidence::store::only;
 use crate::git::{self, Git};
 use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Via};
-use crate::text::decode_name;
+use crate::text::{dates, decode_name};
 
 pub struct File;
 
@@ -61,11 +62,11 @@ fn read(directory: &Path, outputs: &[Arc<Output>]) -> Fact<Vec<Observation>> {
         disk::members_of_all(directory, &outputs.iter().map(AsRef::as_ref).collect::<Vec<_>>())?;
     let newest = outputs
         .iter()
-        .zip(found)
-        .map(|(output, files)| relevant(output, files, |file| to_time(file.written)));
+        .zip(&found)
+        .map(|(output, files)| relevant(output, files.clone(), |file| to_time(file.written)));
     let newest: Vec<Vec<OnDisk>> = newest.collect();
     let tracked = tracked(newest.iter().flatten())?;
-    let observations = outputs.iter().zip(&newest).map(|(output, files)| {
+    let observations = outputs.iter().zip(&newest).zip(&found).map(|((output, files), all)| {
         if let Some(file) = files.iter().find(|file| tracked.contains(file.path.as_path())) {
             let why = format!(
                 "git tracks {}, and every checkout resets its modification time",
@@ -75,11 +76,34 @@ fn read(directory: &Path, outputs: &[Arc<Output>]) -> Fact<Vec<Observation>> {
         }
         let members = files.iter().map(|file| {
             let member = Member::new(&file.name, Changed::At(to_time(file.written)));
+            let member = Member { earlier: earlier(output, file, all), ..member };
             member.with_content(output, Ok(file.size), || read_file(&file.path))
         });
         Observation::of(Via::Mtime, members.collect(), "does not exist")
     });
     Ok(observations.collect())
+}
+
+/// For `max_shrink`: the older files of the same series.
+fn earlier(output: &Output, file: &OnDisk, all: &[OnDisk]) -> Vec<Write<Measure>> {
+    /// With `count`, each has to be read.
+    const COUNTED: usize = 100;
+    let is_wanted = output.content.max_shrink.is_some() && !output.each;
+    let Some(series) = dates::series(&file.name).filter(|_| is_wanted) else { return Vec::new() };
+    let is_elder = |it: &&OnDisk| {
+        it.written < file.written && dates::series(&it.name).as_ref() == Some(&series)
+    };
+    let mut elders: Vec<&OnDisk> = all.iter().filter(is_elder).collect();
+    elders.sort_by_key(|elder| std::cmp::Reverse(elder.written));
+    let sized = elders.into_iter().enumerate().filter_map(|(place, elder)| {
+        let size = match &output.content.count {
+            Some(_) if place >= COUNTED => return None,
+            Some(path) => count(path, &read_file(&elder.path).ok()?),
+            None => elder.size,
+        };
+        Some(Write::of_size(to_time(elder.written), &elder.name, size))
+    });
+    sized.collect()
 }
 
 /// Those of `files` that git tracks. A file may lie in any repository, and each is asked once.

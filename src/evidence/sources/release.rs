@@ -7,7 +7,10 @@ use serde::Deserialize;
 use super::source::Source;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
 use crate::evidence::context::Context;
-use crate::evidence::observation::{Changed, Member, Observation, Stamp, list_too_long, relevant};
+use crate::evidence::lineage::Write;
+use crate::evidence::observation::{
+    Changed, Member, Observation, Stamp, list_too_long, may_be_blank, relevant,
+};
 use crate::github::replies::User;
 use crate::github::{RepoApi, Route, needing};
 use crate::manifest::{Landing, Location, Output, Pattern, Shape, Spec, Subject, Table, key};
@@ -132,13 +135,23 @@ async fn assets(
     for asset in relevant(output, release.assets.iter().filter(is_wanted).collect(), |asset| {
         asset.updated_at
     }) {
-        let bytes =
-            if output.content.needs_text() { download(api, asset).await } else { Ok(Vec::new()) };
+        let is_read = output.content.needs_text() || may_be_blank(&asset.name, asset.size);
+        let bytes = if is_read { download(api, asset).await } else { Ok(Vec::new()) };
         let member = Member::new(
             format!("{}/{}", release.tag_name, asset.name),
             Changed::At(asset.updated_at),
         );
+        // The same asset in earlier releases. Its count would take a download of each.
+        let series = |name: &str| crate::text::dates::series(name).unwrap_or(name.to_owned());
+        let is_sized = output.content.max_shrink.is_some() && output.content.count.is_none();
+        let all = published.iter().filter(|_| is_sized).flat_map(|(release, _)| &release.assets);
+        let earlier = all.filter(is_wanted).filter(|it| {
+            it.updated_at < asset.updated_at && series(&it.name) == series(&asset.name)
+        });
         members.push(Member {
+            earlier: earlier
+                .map(|it| Write::of_size(it.updated_at, &member.name, it.size))
+                .collect(),
             link: release.html_url.clone(),
             ..member.with_content(output, Ok(asset.size), || bytes)
         });

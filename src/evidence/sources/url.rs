@@ -9,11 +9,11 @@ use url::Url;
 use super::source::Source;
 use crate::evidence::content::{SIZE_LIMIT, too_large};
 use crate::evidence::context::Context;
-use crate::evidence::observation::{Changed, Member, Observation};
+use crate::evidence::observation::{Changed, Member, Observation, may_be_blank};
 use crate::manifest::{Landing, Location, Output, Shape, Spec, Subject, Table, key};
 use crate::model::{Fact, Unknown, Via};
 use crate::net::{REDIRECT_LIMIT, Reply};
-use crate::text::Mistake;
+use crate::text::{Mistake, gzip};
 
 /// Only variables named so can be sent, so that a manifest cannot send out any other secret.
 const HEADER_PREFIX: &str = "FRESHDOG_HEADER_";
@@ -74,14 +74,23 @@ async fn read(output: &Output, page: &Page, context: &Context) -> Fact<Observati
     let is_complete = |reply: &Reply| {
         reply.status.is_success()
             && reply.header("last-modified").is_some()
-            && declared_size(reply).is_some_and(|size| size > 3)
+            && declared_size(reply)
+                .is_some_and(|size| size > 3 && !may_be_blank(&output.subject, size))
     };
     let least = usize::try_from(output.content.min_bytes.unwrap_or(1)).unwrap_or(usize::MAX);
+    let enough = match output.content.max_shrink {
+        Some(_) => SIZE_LIMIT,
+        None if gzip::is_named_so(&output.subject) => 1024,
+        None => 4,
+    };
     let (reply, is_head) = match head.filter(is_complete) {
         Some(reply) => (reply, true),
         None => (
-            request(Method::GET, if needs_text { SIZE_LIMIT } else { least.clamp(4, SIZE_LIMIT) })
-                .await?,
+            request(
+                Method::GET,
+                if needs_text { SIZE_LIMIT } else { least.clamp(enough, SIZE_LIMIT) },
+            )
+            .await?,
             false,
         ),
     };

@@ -40,6 +40,14 @@ pub fn reading(member: &Member, output: &Output) -> Reading {
     let unknown = |why: &str, fix: &str| exact(Changed::unknown(Unknown::because(why).fix(fix)));
     match written {
         None => exact(member.changed.clone()),
+        // A timestamp that moves by itself is no change either.
+        Some(Ok(written))
+            if output.content.ignore_dates
+                && output.content.ahead.is_none()
+                && member.changed.latest().is_some_and(|time| time < written.start) =>
+        {
+            exact(member.changed.clone())
+        }
         Some(Ok(written)) => {
             Reading { changed: Changed::At(written.start), blur: written.end - written.start }
         }
@@ -54,6 +62,10 @@ pub fn reading(member: &Member, output: &Output) -> Reading {
         Some(Err(NoTimestamp::Ambiguous)) => unknown(
             "its timestamp is ambiguous, since day and month could be either way round",
             "add `timestamp_format = \"%d/%m/%Y\"` or `\"%m/%d/%Y\"`",
+        ),
+        Some(Err(NoTimestamp::Implausible(year))) => unknown(
+            &format!("its timestamp reads as the year {year}, which cannot be meant"),
+            "correct `timestamp_format` (a year of two digits is `%y`), or the time that the job writes",
         ),
         Some(Err(NoTimestamp::Unrecognised)) => unknown(
             "its timestamp is in no known form",
@@ -93,16 +105,29 @@ impl Due<'_> {
         // Ignore an older member without a timestamp, such as a README.
         if !self.output.each && members.iter().any(|member| member.changed.earliest().is_some()) {
             checks.retain(|(check, member)| {
-                check.last_change.is_some() || member.changed.earliest().is_some()
+                check.deadline.is_some() || member.changed.earliest().is_some()
             });
         }
-        checks.sort_by_key(|(check, _)| (check.status, std::cmp::Reverse(check.last_change)));
-        let chosen = if self.output.each { checks.last() } else { checks.first() };
+        checks.sort_by_key(|(check, _)| {
+            (check.status, std::cmp::Reverse((check.deadline, check.last_change)))
+        });
+        let needed = match self.output.min_fresh {
+            Some(share) => share.of(checks.len()),
+            None if self.output.each => checks.len(),
+            None => 1,
+        };
+        let chosen = checks.get(needed.saturating_sub(1));
         let Some((chosen, member)) = chosen else {
             return self.unknown(&self.output.subject, &Unknown::because("it has no member"));
         };
         let mut check = chosen.clone();
-        if self.output.each && members.len() > 1 {
+        if let Some(share) = self.output.min_fresh {
+            let fresh = checks.iter().filter(|(it, _)| it.status == Status::Ok).count();
+            check.message += &format!(
+                "; {fresh} of {} members are fresh, and `min_fresh` is {share}",
+                checks.len()
+            );
+        } else if self.output.each && members.len() > 1 {
             let alike = checks.iter().rev().filter(|(other, _)| other.status == check.status);
             let others: Vec<String> =
                 alike.skip(1).map(|(_, member)| member.name.clone()).collect();
@@ -113,13 +138,22 @@ impl Due<'_> {
             };
         }
         if check.status == Status::Stale {
-            let ignored = (!self.output.content.ignore_lines.is_empty() && via != Via::Content)
-                .then(|| "changes only in `ignore_lines` do not count".to_owned());
+            let ignored = self
+                .output
+                .content
+                .ignored()
+                .filter(|_| via != Via::Content || self.output.content.ignore_dates);
+            let ignored = ignored.map(|what| format!("changes only in {what} do not count"));
+            let share = self.output.content.min_fresh.map(|share| {
+                format!(
+                    "that is the age of the freshest {share} of its timestamps, for `min_fresh`"
+                )
+            });
             let author = Committed::of(self.output)
                 .author
                 .as_ref()
                 .map(|author| format!("only commits by `{author}` count"));
-            let asides = [member.passed_over.clone(), ignored, author];
+            let asides = [member.passed_over.clone(), ignored, share, author];
             check.message.extend(asides.into_iter().flatten().map(|aside| format!("; {aside}")));
         }
         check
@@ -128,9 +162,12 @@ impl Due<'_> {
     fn of_member(&self, member: &Member, via: Via) -> Check {
         let name = self.output.describe(&member.name);
         let Reading { changed, blur } = reading(member, self.output);
+        if let (Some(ahead), Changed::At(time)) = (self.output.content.ahead, &changed) {
+            return self.of_reach(member, after(*time, blur), ahead);
+        }
         // A date without a time covers a whole day. Count from the end of that day under a cron,
         // since that day's run is already done, and when the time allowed is two days or less.
-        let follows_cron = matches!(self.cadence, Some(Cadence::Crons { .. }))
+        let follows_cron = self.cadence.is_some_and(|it| !it.crons().is_empty())
             && self.job.tolerance_of(self.output).is_none();
         let deadline = |time: Time| match self.deadline(time) {
             Some(deadline) if !follows_cron && deadline - time > blur * 2 => Some(deadline),
@@ -164,11 +201,27 @@ impl Due<'_> {
                 .or_else(|| verdict(Status::Stale, (*latest)?, "at least ")),
         };
         judged.unwrap_or_else(|| match &changed {
-            Changed::Within { gap, .. } if self.deadline(self.now).is_some() => {
+            Changed::Within { gap, .. }
+                if self.deadline(self.now).is_some() || self.output.content.ahead.is_some() =>
+            {
                 self.unknown(&member.name, gap)
             }
             _ => self.without_cadence(),
         })
+    }
+
+    /// For `ahead`: the member's newest timestamp is `reach`.
+    fn of_reach(&self, member: &Member, reach: Time, ahead: TimeDelta) -> Check {
+        let (name, deadline) = (self.output.describe(&member.name), after(reach, -ahead));
+        let (status, than) = if self.now > deadline {
+            (Status::Stale, "less than")
+        } else {
+            (Status::Ok, "at least")
+        };
+        let (day, ahead) = (words::day(reach), words::span(ahead));
+        let check = self.check(status, format!("{name} reaches to {day}, {than} {ahead} ahead"));
+        let check = check.via(Via::Content).link(member.link.clone());
+        Check { last_change: member.changed.earliest(), deadline: Some(deadline), ..check }
     }
 
     fn without_cadence(&self) -> Check {

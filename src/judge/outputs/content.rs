@@ -68,6 +68,9 @@ fn faults(output: &Output, member: &Member) -> Fact<Vec<String>> {
     else {
         return Ok(Vec::new());
     };
+    if text.is_damaged {
+        return Ok(vec!["is a gzip file that is cut short or damaged".to_owned()]);
+    }
     let mut faults = Vec::new();
     match (rules.format, &text.malformed, &text.written) {
         (Some(format), Some(why), _) => {
@@ -75,6 +78,15 @@ fn faults(output: &Output, member: &Member) -> Fact<Vec<String>> {
         }
         (None, _, Some(Err(NoTimestamp::NotJson(why)))) => {
             faults.push(format!("is not valid JSON: {why}"))
+        }
+        _ => {}
+    }
+    match (&text.count, rules.min_count) {
+        (Some(Err(why)), _) if faults.is_empty() => {
+            faults.push(format!("is not valid JSON: {why}"))
+        }
+        (Some(Ok(count)), Some(least)) if *count < least => {
+            faults.push(format!("has a count of {count}, less than the {least} of `min_count`"))
         }
         _ => {}
     }

@@ -2,8 +2,11 @@
 
 pub mod age;
 pub mod content;
+pub mod follows;
 pub mod missing;
+pub mod quiet;
 pub mod replay;
 mod rule;
+pub mod shrink;
 
 pub use rule::judge;

@@ -1,12 +1,13 @@
 //! The judge of outputs, run over every version in history.
 
 use super::age::Due;
-use super::content;
+use super::{content, shrink};
 use crate::evidence::committed::Committed;
 use crate::evidence::committed::{History, Series, Version};
+use crate::evidence::lineage::Lineages;
 use crate::evidence::observation::{Changed, Member};
 use crate::model::{Check, Episode, Lane, Rule, Status, Unknown, Via};
-use crate::schedule::Time;
+use crate::schedule::{Rhythm, Time, write_duration};
 use crate::text::words;
 
 /// The versions up to `now`, each with a time that agrees with its place in history.
@@ -53,22 +54,37 @@ pub fn lane(due: Due<'_>) -> Lane {
     }
 }
 
+/// What replaying an output takes besides its own versions.
+#[derive(Default)]
+pub struct Beside<'a> {
+    /// For `max_shrink`.
+    pub sizes: Option<&'a Lineages>,
+    /// For `follows`: when that output changed, oldest first.
+    pub upstream: Option<Vec<Time>>,
+}
+
 /// What `check` would have said at every moment from `since` until `due.now`.
-pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
+pub fn replay(due: Due<'_>, history: &History, beside: &Beside<'_>, since: Option<Time>) -> Lane {
     let mut found = Findings::default();
-    let mut lane = lane(due);
+    let (mut lane, mut stale) = (lane(due), Vec::new());
     for series in &history.series {
         found.judge(due, series, since);
+        let own = found.episodes.extract_if(.., |episode| episode.rule == Rule::OutputAge);
+        stale.extend(merged(own.filter_map(|it| put_off(due, it, beside)).collect()));
         lane.changes
             .extend(changes(series, due.now).into_iter().filter(|time| Some(*time) >= since));
     }
     lane.changes.sort();
     lane.changes.dedup();
     lane.known_from = found.first_judged.map(|first| since.map_or(first, |since| since.max(first)));
-    lane.episodes = merged(found.episodes);
+    let spare =
+        due.output.min_fresh.map_or(0, |it| history.series.len() - it.of(history.series.len()));
+    lane.episodes = merged([beyond(spare, stale), found.episodes, shrunk(due, beside)].concat());
+    lane.suggested_tolerance = suggestion(due, history);
     lane.episodes.retain(|episode| episode.recovered_at.is_none_or(|end| Some(end) > since));
 
     let gap = history.series.iter().find_map(|series| series.gap.as_ref());
+    let gap = gap.or(beside.sizes.and_then(|sizes| sizes.gap.as_ref()));
     lane.incomplete = gap.is_some() || found.unjudged.is_some();
     (lane.remark, lane.fix) = match (gap, lane.known_from, found.unjudged) {
         (Some(Unknown { why, fix }), None, None) => {
@@ -89,6 +105,73 @@ pub fn replay(due: Due<'_>, history: &History, since: Option<Time>) -> Lane {
         (None, Some(_), None) => (None, None),
     };
     lane
+}
+
+/// With `follows`, the deadline runs from the upstream's next change.
+fn put_off(due: Due<'_>, episode: Episode, beside: &Beside<'_>) -> Option<Episode> {
+    let (Some(upstream), Some(last)) = (&beside.upstream, episode.last_change) else {
+        return Some(episode);
+    };
+    let next = upstream.get(upstream.partition_point(|time| *time <= last))?;
+    let stale_at = due.deadline(*next)?.max(episode.stale_at);
+    (stale_at < episode.recovered_at.unwrap_or(due.now)).then_some(Episode { stale_at, ..episode })
+}
+
+/// The times in which more than `spare` members were stale at once.
+fn beyond(spare: usize, stale: Vec<Episode>) -> Vec<Episode> {
+    if spare == 0 {
+        return stale;
+    }
+    let ends = stale.iter().filter_map(|it| Some((it.recovered_at?, None)));
+    let mut events: Vec<(Time, Option<&Episode>)> =
+        ends.chain(stale.iter().map(|it| (it.stale_at, Some(it)))).collect();
+    events.sort_by_key(|(time, _)| *time);
+    let (mut open, mut found) = (0, Vec::new());
+    for (time, start) in events {
+        match (start, found.last_mut()) {
+            (Some(episode), _) if open == spare => {
+                found.push(Episode { recovered_at: None, ..episode.clone() })
+            }
+            (None, Some(Episode { recovered_at, .. })) if open == spare + 1 => {
+                *recovered_at = Some(time)
+            }
+            _ => {}
+        }
+        open = if start.is_some() { open + 1 } else { open.saturating_sub(1) };
+    }
+    found
+}
+
+fn shrunk(due: Due<'_>, beside: &Beside<'_>) -> Vec<Episode> {
+    let rules = &due.output.content;
+    let Some((sizes, share)) = beside.sizes.zip(rules.max_shrink) else { return Vec::new() };
+    let all = sizes.all.iter().flat_map(|it| shrink::stretches(it, share, rules.sizes_since));
+    let episodes = all.map(|shrunk| Episode {
+        job: due.job.name.clone(),
+        subject: due.output.subject.clone(),
+        rule: Rule::OutputContent,
+        last_change: Some(shrunk.from),
+        stale_at: shrunk.from.max(due.job.since.unwrap_or(shrunk.from)),
+        recovered_at: shrunk.to.filter(|end| *end <= due.now),
+        message: shrunk.describe(due.output),
+    });
+    episodes
+        .filter(|it| it.stale_at <= due.now && it.recovered_at.is_none_or(|end| end > it.stale_at))
+        .collect()
+}
+
+/// The tolerance that `init` would draft, if the manifest allows under two thirds or over twice that.
+fn suggestion(due: Due<'_>, history: &History) -> Option<String> {
+    let output = due.output;
+    let has_own_clock = output.follows.is_some() || output.content.timestamp.is_some();
+    let cadence = due.cadence.filter(|_| !has_own_clock && output.min_fresh.is_none());
+    let set = due.job.tolerance_of(output);
+    let usual = cadence.map(|cadence| cadence.allowance(output.grace.or(due.job.grace)));
+    let rhythms = history.series.iter().map(|it| Rhythm::of(&changes(it, due.now), cadence));
+    let learnt =
+        rhythms.filter(|rhythm| rhythm.is_settled() && !has_own_clock).map(|it| it.tolerance);
+    let (suggested, allowed) = (learnt.max()?.or(usual.filter(|_| set.is_some()))?, set.or(usual)?);
+    (allowed * 3 < suggested * 2 || allowed > suggested * 2).then(|| write_duration(suggested))
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::age::{self, Due};
-use super::{content, missing};
+use super::{content, follows, missing, shrink};
 use crate::evidence::committed::Committed;
 use crate::evidence::history::OnDefaultBranch;
 use crate::evidence::observation::{Member, Observation};
@@ -20,7 +20,7 @@ use crate::schedule::{Time, after};
 use crate::text::words;
 
 pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<OutputState>> {
-    let readable = cx.job.outputs.iter().filter(|output| (cx.input.may_read)(output));
+    let readable = cx.job.outputs.iter().filter(|output| cx.input.may_judge(output));
     together(readable.map(|output| one(cx, output)))
 }
 
@@ -76,6 +76,7 @@ fn unsound(output: &Arc<Output>, check: Check) -> OutputState {
         checks: vec![check],
         is_sound: false,
         made: Vec::new(),
+        sizes: Vec::new(),
         note: None,
     }
 }
@@ -101,12 +102,18 @@ fn of_observation(
         _ => None,
     };
     let members = own.as_ref().unwrap_or(members);
-    let mut age = missing::excuse_if_new(due, due.of_members(members, via));
+    let logged = cx.input.logged_sizes.as_deref();
+    let past =
+        output.content.max_shrink.map(|_| shrink::lineages(cx.facts, due, output, members, logged));
+    let age = follows::judge(cx.facts, due, due.of_members(members, via), members)?;
+    let mut age = missing::excuse_if_new(due, age);
     // Members that were read only for their timestamp did not change last.
     let is_last = |member: &&Member| member.changed.earliest().is_some();
     let last: Vec<Member> = members.iter().filter(is_last).cloned().collect();
     let content =
         content::judge(output, if output.each || last.is_empty() { members } else { &last });
+    let content =
+        shrink::worse(content, past.transpose()?.and_then(|it| shrink::judge(output, &it)));
     let is_sound =
         age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
     // While the age is unknown, "not empty" is too little to count as a passed check.
@@ -120,8 +127,11 @@ fn of_observation(
         age.message += &format!(", although it was saved on {}", words::day(committed));
     }
     let clock = false_clock(output, members).filter(|_| is_sound);
+    let advice = is_sound.then(|| shrink::advise(cx.facts, due, output, members)).transpose()?;
+    let content = shrink::worse(content, advice.flatten());
     Ok(OutputState {
         output: Some(output.clone()),
+        sizes: shrink::to_log(due, members),
         made: made(output, members),
         checks: [Some(age), content.filter(says_much), clock].into_iter().flatten().collect(),
         is_sound,
@@ -139,7 +149,7 @@ fn false_clock(output: &Output, members: &[Member]) -> Option<Check> {
 }
 
 fn made(output: &Output, members: &[Member]) -> Vec<(Time, Time)> {
-    let by_clock = members.iter().filter_map(|member| {
+    let by_clock = members.iter().filter(|_| output.content.ahead.is_none()).filter_map(|member| {
         let reading = age::reading(member, output);
         reading.changed.earliest().map(|time| (time, after(time, reading.blur)))
     });

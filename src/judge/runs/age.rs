@@ -6,7 +6,7 @@ use crate::evidence::Asked;
 use crate::judge::context::JobContext;
 use crate::judge::output_state::OutputState;
 use crate::model::{Check, Rule, Run, Status, Unknown, Via};
-use crate::schedule::{Time, after};
+use crate::schedule::Time;
 use crate::text::words;
 
 pub fn judge(cx: &JobContext<'_>) -> Asked<OutputState> {
@@ -17,6 +17,7 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<OutputState> {
         made: check.last_change.map(|time| (time, time)).into_iter().collect(),
         checks: vec![check],
         note: None,
+        sizes: Vec::new(),
     })
 }
 
@@ -30,12 +31,14 @@ fn age(cx: &JobContext<'_>) -> Asked<Check> {
         return Ok(unknown(&Unknown::because("it gives no schedule")));
     };
     let deadline = |time: Time| {
-        job.tolerance
-            .map_or_else(|| cadence.deadline(time, job.grace), |tolerance| after(time, tolerance))
+        job.tolerance.map_or_else(
+            || cadence.deadline(time, job.grace),
+            |tolerance| job.rest(Some(cadence)).after(time, tolerance),
+        )
     };
     let from = job.tolerance.map_or_else(
         || cadence.fresh_from(input.now, job.grace),
-        |tolerance| after(input.now, -tolerance),
+        |tolerance| job.rest(Some(cadence)).before(input.now, tolerance),
     );
     let search = match last_success::find(cx, source, from)? {
         Ok(search) => search,

@@ -56,6 +56,7 @@ fn job(timeline: &Timeline, now: Time) -> Markup {
 fn episodes(lane: &Lane, now: Time) -> Markup {
     html! {
         (fix(lane.fix.as_deref()))
+        (fix(lane.suggestion().as_deref()))
         @if !lane.episodes.is_empty() {
             details {
                 summary { (words::count(lane.episodes.len(), "episode")) }
