@@ -33,6 +33,9 @@ inputs:
   test-alarm:
     description: Open a test issue, to confirm that alarms reach a person.
     default: "false"
+  allow-commands:
+    description: Run the manifest's `command` outputs. Whoever can edit the manifest can then run any program.
+    default: "false"
   logbook:
     description: A file to which each run appends one JSON line.
   heartbeat-url:
@@ -112,6 +115,7 @@ runs:
         INPUT_ONLY: ${{ inputs.only }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_ISSUES: ${{ inputs.issues }}
+        INPUT_ALLOW_COMMANDS: ${{ inputs.allow-commands }}
         INPUT_TEST_ALARM: ${{ inputs.test-alarm }}
         INPUT_LOGBOOK: ${{ inputs.logbook }}
         INPUT_HEARTBEAT_URL: ${{ inputs.heartbeat-url }}

@@ -51,6 +51,7 @@ gather_arguments() {
   add_option deadline "$INPUT_DEADLINE"
   add_switch strict "$INPUT_STRICT"
   add_switch test-alarm "$INPUT_TEST_ALARM"
+  add_switch allow-commands "$INPUT_ALLOW_COMMANDS"
   add_switch allow-unchanged "$INPUT_ALLOW_UNCHANGED"
   add_lines "" "$INPUT_ARGS"
   if [ -n "$INPUT_RUN" ]; then

@@ -10,6 +10,7 @@ use super::issues::{self, Issues};
 use super::outcome::Outcome;
 use super::{console, init};
 use crate::alert::{self, Alarms, IssueChannel, Links, WriteScope, logbook};
+use crate::evidence::outside::Commands;
 use crate::evidence::repository::manifest_on_default_branch;
 use crate::evidence::{Context, Facts};
 use crate::github::RepoName;
@@ -42,6 +43,10 @@ pub struct Options {
     /// Draft the manifest in memory, as `init` would, and read none
     #[arg(long)]
     infer: bool,
+
+    /// Run the manifest's `command` outputs
+    #[arg(long)]
+    allow_commands: bool,
 
     /// Whether to open, update and close issues
     #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
@@ -95,7 +100,11 @@ async fn check(
     let network = Network::open(invocation).await?;
     let may_alarm = flags.issues.may_be_on(invocation);
     let budget = if may_alarm { network.budget.for_reads() } else { network.budget.clone() };
-    let (context, repo) = network.local_context(invocation, &budget)?;
+    let (mut context, repo) = network.local_context(invocation, &budget)?;
+    if flags.allow_commands {
+        let variables = invocation.environment.starting_with("");
+        context.outside.commands = Some(Commands::allowed_in(&variables));
+    }
     let checking = Checking { flags: &flags, invocation, network: &network, context, repo };
 
     let read = if flags.infer {

@@ -1,5 +1,6 @@
 //! Builds API clients and the evidence context from flags and the environment.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use url::Url;
 use super::environment::Environment;
 use super::failure::Failure;
 use super::invocation::Invocation;
+use crate::evidence::outside::Logins;
 use crate::evidence::{Context, Local};
 use crate::git::{Checkout, Remote};
 use crate::github::{Client, RepoApi, RepoName, Token};
@@ -147,6 +149,12 @@ impl Network {
         let mut context = self.context(&name, budget);
         context.local = Some(Local { directory, checkout, remote });
         context.header_values = invocation.environment.starting_with("FRESHDOG_HEADER_");
+        context.client = self.client.clone().ok().map(|client| client.with_budget(budget.clone()));
+        context.outside.aws = invocation.environment.starting_with("AWS_");
+        context.outside.logins = Logins {
+            docker_config: docker_config(&invocation.environment),
+            github_token: self.token.clone().filter(|_| web_host(&self.base) == "github.com"),
+        };
         Ok((context, name))
     }
 
@@ -166,6 +174,13 @@ impl Network {
                 && url.username().is_empty()
         })
     }
+}
+
+/// Where `docker login` keeps its logins.
+fn docker_config(environment: &Environment) -> Option<PathBuf> {
+    let folder = |name: &str| environment.variable(name).map(PathBuf::from);
+    let usual = || Some(folder("HOME").or_else(|| folder("USERPROFILE"))?.join(".docker"));
+    Some(folder("DOCKER_CONFIG").or_else(usual)?.join("config.json"))
 }
 
 pub fn repo_name(typed: &str) -> Result<RepoName, Failure> {

@@ -1,9 +1,11 @@
 //! The watchdog's own workflow.
 
+use std::collections::BTreeSet;
+
 use chrono::TimeDelta;
 
 use super::presence::{self, watched};
-use crate::manifest::{Landing, Manifest};
+use crate::manifest::Manifest;
 use crate::workflow::syntax::Step;
 use crate::workflow::{Delivery, Workflow};
 
@@ -82,12 +84,16 @@ pub fn is_action(uses: &str) -> bool {
 }
 
 impl Watchdog<'_> {
-    pub fn reads_pull_requests(&self) -> bool {
-        let mut outputs = self.manifest.jobs.iter().flat_map(|job| &job.outputs);
+    /// What the outputs need beyond the permissions that every watchdog has.
+    pub fn extra_permissions(&self) -> BTreeSet<&'static str> {
+        let outputs = self.manifest.jobs.iter().flat_map(|job| &job.outputs);
         let mut deliveries = watched(self.manifest, self.workflows)
             .flat_map(|workflow| &workflow.summary.deliveries);
-        outputs.any(|output| output.spec.landing == Landing::PullRequest)
-            || deliveries.any(|delivery| matches!(delivery, Delivery::PullRequest { .. }))
+        // A committed output may be waiting in a pull request.
+        let proposes = deliveries.any(|delivery| matches!(delivery, Delivery::PullRequest { .. }));
+        let needed = outputs.filter_map(|output| output.permission);
+        let needed = needed.chain(proposes.then_some("pull-requests: read"));
+        needed.filter(|permission| *permission != "actions: read").collect()
     }
 
     /// Off the hour, at a time that differs between repositories, and often enough for every job.
@@ -111,10 +117,8 @@ impl Watchdog<'_> {
 
     pub fn text(&self) -> String {
         let (cron, action) = (self.cron(), self.action);
-        let pull_requests = match self.reads_pull_requests() {
-            true => "      pull-requests: read # an output that waits in a pull request\n",
-            false => "",
-        };
+        let extra = self.extra_permissions().into_iter();
+        let extra: String = extra.map(|it| format!("      {it} # to see an output\n")).collect();
         let to_do = match action {
             PLACEHOLDER => {
                 "      # REPLACE the next line's OWNER and COMMIT with the account that hosts freshdog and a release.\n"
@@ -147,7 +151,7 @@ jobs:
       contents: read
       actions: read # workflows and their runs
       checks: read # the annotations of a failed run
-{pull_requests}      issues: write # the alarm
+{extra}      issues: write # the alarm
     steps:
       - uses: {CHECKOUT}
         with:

@@ -12,6 +12,7 @@ pub mod disk;
 pub mod history;
 pub mod lineage;
 pub mod observation;
+pub mod outside;
 mod path_index;
 pub mod permission_errors;
 pub mod presence;

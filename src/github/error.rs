@@ -21,6 +21,11 @@ impl ApiError {
         }
     }
 
+    /// GitHub answers 502 or 504 when it gives up on a request that takes too long.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, ApiError::Fault(Fault::Timeout)) || matches!(self.status(), Some(502 | 504))
+    }
+
     /// A write that failed like this may have happened all the same.
     pub fn is_inconclusive(&self) -> bool {
         match self {

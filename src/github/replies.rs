@@ -40,6 +40,7 @@ impl User {
 pub struct Issue {
     pub number: u64,
     pub html_url: Option<String>,
+    pub title: Option<String>,
     pub body: Option<String>,
     pub state: Option<String>,
     pub state_reason: Option<String>,
@@ -60,6 +61,14 @@ pub struct PullRequest {
     pub merged_at: Option<Time>,
     pub user: Option<User>,
     pub head: Head,
+    /// Only GraphQL gives it, and then only the last.
+    #[serde(default)]
+    pub last_commits: Vec<Pushed>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Pushed {
+    pub commit: Signature,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -12,13 +12,17 @@ use url::Url;
 
 use super::replies::Repository;
 use super::{ApiError, Call, Client, RepoName};
-use crate::net::{Budget, Fault, Reply};
+use crate::net::{Budget, Fault, Repeat, Reply};
+
+/// The sizes in which a paged list is asked for. Each divides the one before it.
+const PAGE_SIZES: [usize; 3] = [100, 20, 5];
 
 /// A path below `/repos/OWNER/NAME` and its query. Every part is escaped when it becomes a URL.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Route {
     segments: Vec<String>,
     query: Vec<(&'static str, String)>,
+    is_paged: bool,
 }
 
 impl Route {
@@ -41,6 +45,11 @@ impl Route {
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Route {
         self.query.push((name, value.to_string()));
         self
+    }
+
+    /// A list in the largest pages, which get smaller if they time out.
+    pub fn paged(self) -> Route {
+        Route { is_paged: true, ..self.with("per_page", PAGE_SIZES[0]) }
     }
 }
 
@@ -95,6 +104,11 @@ impl RepoApi {
         let spent = || Fault::Unusable("this repository has had its share of requests".to_owned());
         self.allowance.set(self.allowance.get().checked_sub(1).ok_or_else(spent)?);
         self.client.send(call).await
+    }
+
+    /// Another repository, through the same token and out of the same allowance.
+    pub fn beside(&self, name: RepoName) -> RepoApi {
+        RepoApi { allowance: self.allowance.clone(), ..RepoApi::new(self.client.clone(), name) }
     }
 
     /// The same repository through another token, which then reads only what it is asked for.
@@ -152,21 +166,23 @@ impl RepoApi {
 
     /// Asks once a run, however many callers want the answer.
     pub async fn get<T: DeserializeOwned>(&self, route: Route) -> Result<T, ApiError> {
-        parse(&*self.read_once(self.url(&route).await).await?)
+        parse(&*self.read_once(Call::get(self.url(&route).await)).await?)
     }
 
-    async fn read_once(&self, url: Url) -> Result<Rc<Reply>, ApiError> {
-        let cell = self.remembered.borrow_mut().entry(url.clone()).or_default().clone();
-        cell.get_or_init(async || self.read(&Call::get(url)).await.map(Rc::new)).await.clone()
+    async fn read_once(&self, call: Call) -> Result<Rc<Reply>, ApiError> {
+        let cell = self.remembered.borrow_mut().entry(call.url.clone()).or_default().clone();
+        cell.get_or_init(async || self.read(&call).await.map(Rc::new)).await.clone()
     }
 
     /// Like `list`, but each page is asked for once a run, however many callers want it.
     pub async fn list_once<T: DeserializeOwned>(
         &self,
         route: Route,
+        field: Option<&str>,
         page_limit: usize,
     ) -> Result<Listing<T>, ApiError> {
-        self.pages(route, None, page_limit, |_| false, async |url| self.read_once(url).await).await
+        self.pages(route, field, page_limit, |_| false, async |call| self.read_once(call).await)
+            .await
     }
 
     /// Reads up to `page_limit` pages, or until the items so far are `enough`. `field` names the
@@ -178,7 +194,7 @@ impl RepoApi {
         page_limit: usize,
         enough: impl Fn(&[T]) -> bool,
     ) -> Result<Listing<T>, ApiError> {
-        let read = async |url| self.read(&Call::get(url)).await.map(Rc::new);
+        let read = async |call| self.read(&call).await.map(Rc::new);
         self.pages(route, field, page_limit, enough, read).await
     }
 
@@ -188,13 +204,27 @@ impl RepoApi {
         field: Option<&str>,
         page_limit: usize,
         enough: impl Fn(&[T]) -> bool,
-        read: impl AsyncFn(Url) -> Result<Rc<Reply>, ApiError>,
+        read: impl AsyncFn(Call) -> Result<Rc<Reply>, ApiError>,
     ) -> Result<Listing<T>, ApiError> {
         let mut items: Vec<T> = Vec::new();
         let mut next = Some(self.url(&route).await);
-        for _ in 0..page_limit {
-            let Some(url) = next.take() else { break };
-            let reply = read(url.clone()).await?;
+        let mut smaller = PAGE_SIZES.iter().skip(1).filter(|_| route.is_paged).peekable();
+        let mut pages_left = page_limit;
+        let mut size = PAGE_SIZES[0];
+        while pages_left > 0
+            && let Some(url) = next.take()
+        {
+            let repeat = if smaller.peek().is_some() { Repeat::UnlessSlow } else { Repeat::Safe };
+            let reply = match read(Call { repeat, ..Call::get(url.clone()) }).await {
+                Err(error) if error.is_timeout() => {
+                    let less = *smaller.next().ok_or(error)?;
+                    next = Some(resized(&url, size / less, less));
+                    (pages_left, size) = (pages_left * (size / less), less);
+                    continue;
+                }
+                reply => reply?,
+            };
+            pages_left -= 1;
             let mut page: Value = parse(&reply)?;
             if let Some(field) = field {
                 page = page.get_mut(field).map(Value::take).unwrap_or_default();
@@ -257,6 +287,23 @@ fn parse<T: DeserializeOwned>(reply: &Reply) -> Result<T, ApiError> {
 fn unreadable(error: serde_json::Error) -> ApiError {
     let what = if error.is_data() { "its JSON has another shape" } else { "it is not whole JSON" };
     ApiError::Unreadable(what.to_owned())
+}
+
+/// The page that starts where `url` does, when each page is split into `parts` of this `size`.
+fn resized(url: &Url, parts: usize, size: usize) -> Url {
+    let pairs = url.query_pairs().map(|(name, value)| {
+        let value = match (&*name, value.parse::<usize>()) {
+            ("per_page", _) => size.to_string(),
+            ("page", Ok(page)) => {
+                page.saturating_sub(1).saturating_mul(parts).saturating_add(1).to_string()
+            }
+            _ => value.into_owned(),
+        };
+        (name, value)
+    });
+    let mut resized = url.clone();
+    resized.query_pairs_mut().clear().extend_pairs(pairs);
+    resized
 }
 
 fn next_page(reply: &Reply, url: &Url) -> Result<Option<Url>, ApiError> {

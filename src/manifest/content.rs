@@ -163,8 +163,11 @@ impl Content {
             let help = "keep either `timestamp` or `timestamp_regex`";
             table.refuse("timestamp_regex", "an output has one clock", help);
         }
+        // A command has no clock but the one that it prints.
+        let is_printed = table.has("command");
         for (key, needed) in NEEDS {
-            if table.has(key) && !needed.iter().any(|other| table.has(other)) {
+            let is_given = |other: &&str| table.has(other) || (is_printed && *other == "timestamp");
+            if table.has(key) && !needed.iter().any(is_given) {
                 let help = format!("add `{}`", needed.join("` or `"));
                 let problem = match needed.contains(&"timestamp") {
                     true => "nothing says where the time is written".to_owned(),
@@ -174,9 +177,11 @@ impl Content {
             }
         }
         let in_json = table.parse("timestamp", JsonPath::parse).map(Timestamp::Json);
+        let each_line = || regex("^.+$").ok().filter(|_| is_printed);
+        let in_text = table.parse("timestamp_regex", regex).or_else(each_line);
         let literal = |text: &str| Ok(text.replace("\r\n", "\n"));
         Content {
-            timestamp: in_json.or(table.parse("timestamp_regex", regex).map(Timestamp::Regex)),
+            timestamp: in_json.or(in_text.map(Timestamp::Regex)),
             timestamp_format: table.parse("timestamp_format", time_format),
             zone,
             min_bytes: table.count("min_bytes"),

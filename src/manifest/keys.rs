@@ -67,6 +67,7 @@ pub const OUTPUT: &[Key] = &[
     key("grace", Text, "How long after a scheduled time it may come, such as 6h"),
     key("changed_by", Text, "Whose changes count: job (the default) or anyone"),
     key("follows", Shape::Output, "Another output: this one is due only after that one has changed"),
+    key("repo", Text, "Read it in this other repository: OWNER/NAME"),
     key("each", Flag, "Every member must be fresh, not only the newest"),
     key("exclude", Texts, "Members to leave out"),
     key("timestamp", Text, "A JSONPath to the time written inside"),

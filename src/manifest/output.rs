@@ -26,6 +26,10 @@ pub struct Output {
     pub spec: &'static Spec,
     pub location: Location,
     pub subject: String,
+    /// `OWNER/NAME`, where it lands in another repository.
+    pub repo: Option<String>,
+    /// What the watchdog's token needs for it, such as `deployments: read`.
+    pub permission: Option<&'static str>,
     pattern: Option<Pattern>,
     suffix: Option<String>,
     source: Arc<dyn Any + Send + Sync>,
@@ -91,15 +95,17 @@ impl Output {
         maps.for_each(|key| table.conceal_unless(key.name, |value| value.starts_with("FRESHDOG_")));
         let kind = kind_of(table, kinds)?;
         refuse_foreign_keys(table, &kind.spec, kinds);
-        let Target { subject: Subject { text, pattern, suffix }, location, source } =
-            (kind.read)(table)?;
+        let Target { spec, subject, repo, location, permission, source } = (kind.read)(table)?;
+        let Subject { text, pattern, suffix } = subject;
         let read = table.typed().filter(|(key, _)| !JUDGING_KEYS.contains(key));
         let mut content = Content::read(table, zone);
         let has_members = kind.spec.shared_keys.contains(&"each")
             && (content.timestamp.is_none() || pattern.as_ref().is_some_and(Pattern::is_glob));
         let min_fresh = content.min_fresh.take_if(|_| has_members);
         Some(Output {
-            spec: &kind.spec,
+            spec,
+            repo,
+            permission,
             location,
             subject: text,
             pattern,

@@ -30,7 +30,7 @@ pub enum Landing {
     PullRequest,
     /// The run sends it, so its time is within the run.
     Upload,
-    /// It is published at some time after the run.
+    /// It is published, here or elsewhere, at a time that identifies no run.
     Deployment,
     /// It is written to a disk, at a time that says nothing about a run on GitHub.
     Disk,
@@ -58,6 +58,13 @@ pub struct Subject {
     pub suffix: Option<String>,
 }
 
+impl Subject {
+    /// For an output that has no members to pick.
+    pub fn named(text: String) -> Subject {
+        Subject { text, pattern: None, suffix: None }
+    }
+}
+
 impl From<Pattern> for Subject {
     fn from(pattern: Pattern) -> Subject {
         let text = if pattern.as_str().is_empty() { "." } else { pattern.as_str() };
@@ -67,8 +74,11 @@ impl From<Pattern> for Subject {
 
 /// What a source has read from an output's table.
 pub struct Target {
+    pub spec: &'static Spec,
     pub subject: Subject,
+    pub repo: Option<String>,
     pub location: Location,
+    pub permission: Option<&'static str>,
     /// The source's own type.
     pub source: Arc<dyn Any + Send + Sync>,
 }

@@ -10,4 +10,4 @@ pub use budget::Budget;
 pub use fault::Fault;
 pub use reply::{REDIRECT_LIMIT, Reply};
 pub use retry::{Repeat, Retries, rate_limit_wait};
-pub use web::Web;
+pub use web::{Web, is_loopback};

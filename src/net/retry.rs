@@ -18,6 +18,8 @@ pub enum Repeat {
     Safe,
     /// It may have happened although the answer was lost, so only a rate limit is retried.
     Unsafe,
+    /// Like `Safe`, but after a timeout the caller asks for less instead.
+    UnlessSlow,
 }
 
 pub struct Retries<'a> {
@@ -39,7 +41,11 @@ impl<'a> Retries<'a> {
             Ok(reply) => matches!(reply.status.as_u16(), 408 | 500 | 502..),
             Err(fault) => matches!(fault, Fault::Timeout | Fault::Transport(_)),
         };
-        let is_worth_it = limit.is_some() || (is_passing && self.repeat == Repeat::Safe);
+        let is_slow =
+            matches!(outcome, Err(Fault::Timeout)) || reply.is_some_and(|it| it.status == 504);
+        let may_repeat =
+            self.repeat == Repeat::Safe || (self.repeat == Repeat::UnlessSlow && !is_slow);
+        let is_worth_it = limit.is_some() || (is_passing && may_repeat);
         if !is_worth_it || self.tries + 1 >= TRIES {
             return false;
         }

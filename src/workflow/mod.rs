@@ -19,6 +19,6 @@ pub use classify::names::{ShownName, StepRef};
 pub use interpret::run::Environment;
 pub use interpret::value;
 pub use read::Workflow;
-pub use set::{BrokenWait, PathState, WorkflowSet};
+pub use set::{BrokenWait, MainSteps, PathState, WorkflowSet};
 pub use syntax::yaml::MAX_BYTES;
 pub use syntax::{Files, Invalid};

@@ -16,6 +16,11 @@ const ON_A_BRANCH: &str = r#"
 name = "feed"
 cadence = "daily"
 outputs = [{ path = "data/*.json", branch = "main", format = "json" }, { path = "." }]
+
+[[job]]
+name = "uploads"
+cadence = "daily"
+outputs = [{ release = "v1", asset = "*" }, { release = "v*" }, { pull_request = "bot" }, { issue = "news" }]
 "#;
 
 #[test]
@@ -25,6 +30,9 @@ fn every_query_of_fleet_is_valid() {
     let repo = sample::repository(Some(&(sample::MANIFEST.to_owned() + ON_A_BRANCH)), 1);
     graph::Graph::serve(&github);
     sample::host(&github, "acme/site", &repo);
+    github.repo().release("v1", hours_ago(1)).asset("data", "data", hours_ago(1));
+    github.repo().open_pull("bot", &[], hours_ago(1));
+    github.repo().open_issue("News", hours_ago(1)).label("news");
     // These make a second page.
     (0..100).for_each(|number| github.host(&format!("acme/old{number}"), &repo).archived = true);
     freshdog(&repo, "fleet acme").github(&github).token(Token::Settings).run().exits(0);
@@ -37,7 +45,8 @@ fn every_query_of_fleet_is_valid() {
     let checked = node_script("graphql", &queries.map(described).collect());
     assert_eq!(checked.exits(0).json["problems"], json!([]));
     let reached = "RepositoryOwner.repositories Repository.pushedAt Repository.ref Tree.entries \
-                   Blob.text Commit.history Workflow.runs CheckRun.steps";
+                   Blob.text Commit.history Workflow.runs CheckRun.steps Release.releaseAssets \
+                   Repository.releases PullRequest.commits Repository.issues";
     reached.split_whitespace().for_each(|field| _ = checked.says(field));
 }
 

@@ -16,5 +16,6 @@ mod support;
 mod action;
 mod graphql;
 mod openapi;
+mod stores;
 mod tools;
 mod workflows;

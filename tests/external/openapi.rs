@@ -45,6 +45,10 @@ outputs = [
   { artifact = "dump" },
   { pull_request = "scout/*" },
   { issue = "digest" },
+  { release = "v1" },
+  { workflow_run = "scout.yml", repo = "acme/site" },
+  { deployment = "github-pages" },
+  { code_scanning = "CodeQL" },
 ]
 
 [alert]
@@ -107,6 +111,8 @@ fn busy_site() -> (Repo, GitHub) {
     site.release("v1", long_ago).asset("data.json", "[1]", long_ago);
     site.release("v2", days_ago(1)).draft();
     site.artifact("dump", long_ago);
+    site.deployment("github-pages", long_ago, &["queued", "success"]);
+    site.analysis("CodeQL", long_ago);
     site.open_pull("scout/new", &["data.json"], days_ago(30)).label("data").updated(days_ago(29));
     site.open_pull("patch", &["README.md"], days_ago(20)).in_fork().merged(days_ago(19));
     site.open_issue("Digest", long_ago).label("digest").comment(Author::owner(), "Read", long_ago);
@@ -142,6 +148,10 @@ const ENDPOINTS: &[(&str, &str)] = &[
     ("GET /git/trees/main?recursive=1", "git/get-tree"),
     ("GET /git/blobs/main:data.json", "git/get-blob"),
     ("GET /releases", "repos/list-releases"),
+    ("GET /releases/tags/v1", "repos/get-release-by-tag"),
+    ("GET /deployments?environment=github-pages", "repos/list-deployments"),
+    ("GET /deployments/901/statuses", "repos/list-deployment-statuses"),
+    ("GET /code-scanning/analyses", "code-scanning/list-recent-analyses"),
     ("GET /releases/assets/701000", "repos/get-release-asset"),
     ("GET /actions/artifacts?name=dump", "actions/list-artifacts-for-repo"),
     ("GET /pulls?state=all", "pulls/list"),

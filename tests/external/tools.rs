@@ -12,13 +12,16 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A program, in the project's folder, with the installed tools first on its `PATH`.
-pub fn tool(program: &str) -> Command {
+pub fn path_with_tools() -> String {
     let installed = in_project("target/ci-tools/conda/bin");
     assert!(installed.is_dir(), "run .ci/install-tools first");
-    let path = format!("{}:{}", installed.display(), env::var("PATH").unwrap());
+    format!("{}:{}", installed.display(), env::var("PATH").unwrap())
+}
+
+/// A program, in the project's folder, with the installed tools first on its `PATH`.
+pub fn tool(program: &str) -> Command {
     let mut command = isolated(program);
-    command.env("PATH", path).current_dir(in_project(""));
+    command.env("PATH", path_with_tools()).current_dir(in_project(""));
     command
 }
 

@@ -12,3 +12,4 @@ mod history;
 mod init;
 mod layout;
 mod replay;
+mod sources;

@@ -8,7 +8,7 @@ use crate::draft;
 use crate::evidence::batch::Batch;
 use crate::evidence::batch::contents::Contents;
 use crate::evidence::repository::RegisteredWorkflows;
-use crate::evidence::sources::KINDS;
+use crate::evidence::sources::{KINDS, close_private_repositories};
 use crate::evidence::{Context, Facts, Question};
 use crate::github::graphql::Batcher;
 use crate::github::{Client, RepoApi, RepoName};
@@ -103,7 +103,7 @@ async fn read_and_judge(
     let written = contents.manifest(&api, &settings.manifest, MANIFEST_LIMIT).await;
     let written = written.map_err(unreadable)?;
     let workflows = contents.workflows(&api, &batch).await;
-    let manifest = match &written {
+    let mut manifest = match &written {
         Some(bytes) => parse(&settings.manifest, bytes)?,
         None => infer(workflows.as_ref().map_err(|why| unreadable(why.clone()))?)?,
     };
@@ -116,6 +116,7 @@ async fn read_and_judge(
     });
     let mut context = Context::new(budget, Ok(api), settings_api, web);
     context.batch = Some(batch);
+    close_private_repositories(&mut manifest, &context).await;
     let input = CheckInput {
         repo: Some(current.clone()),
         only: settings.parts.clone(),

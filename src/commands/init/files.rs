@@ -142,9 +142,11 @@ fn amend(
     notes: &mut Vec<String>,
 ) -> Result<Option<File>, Failure> {
     let (shown, path) = (existing.path.clone(), root.join(&existing.path));
-    let mut levels = existing.summary.jobs.iter().map(|job| job.grant.level("pull-requests"));
-    if watchdog.reads_pull_requests() && levels.all(|level| level == Some(Level::None)) {
-        notes.push(format!("add `pull-requests: read` to the permissions in {shown}"));
+    for permission in watchdog.extra_permissions() {
+        let scope = permission.trim_end_matches(": read");
+        if existing.summary.jobs.iter().all(|job| job.grant.level(scope) == Some(Level::None)) {
+            notes.push(format!("add `{permission}` to the permissions in {shown}"));
+        }
     }
     if !flags.force
         && flags.action.is_some()

@@ -3,6 +3,7 @@
 //! Where a read gives `None`, the batch could not say for certain, and REST is asked instead.
 
 pub mod contents;
+mod lists;
 pub mod objects;
 pub mod owner;
 mod runs;
@@ -23,7 +24,7 @@ const FIELD_LIMIT: usize = 3000;
 pub struct Batch {
     batcher: Rc<Batcher>,
     name: RepoName,
-    asked: Cell<usize>,
+    asked: Rc<Cell<usize>>,
     /// Node ids, by a workflow's path and by a run's number.
     workflows: RefCell<HashMap<String, String>>,
     runs: RefCell<HashMap<u64, String>>,
@@ -34,10 +35,15 @@ impl Batch {
         Batch {
             batcher,
             name,
-            asked: Cell::default(),
+            asked: Rc::default(),
             workflows: RefCell::default(),
             runs: RefCell::default(),
         }
+    }
+
+    /// For another repository, out of the same share of questions.
+    pub fn beside(&self, name: RepoName) -> Batch {
+        Batch { asked: self.asked.clone(), ..Batch::new(self.batcher.clone(), name) }
     }
 
     async fn ask<T: DeserializeOwned>(&self, kind: Kind, field: String) -> Result<T, ApiError> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use serde::Deserialize;
 
 use super::source::Source;
@@ -21,7 +22,7 @@ impl Source for Artifact {
         noun: "artifact",
         landing: Landing::Upload,
         keys: &[],
-        shared_keys: &["min_bytes", "exclude"],
+        shared_keys: &["repo", "min_bytes", "exclude"],
         text_with: None,
     };
 
@@ -34,7 +35,17 @@ impl Source for Artifact {
     }
 
     async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
-        read(output, context).await
+        read(output, false, context).await
+    }
+
+    /// GraphQL has no artifacts. So in a fleet, those of one repository share a page of its list.
+    fn group(&self, _: &Output) -> Option<String> {
+        Some(String::new())
+    }
+
+    async fn observe_all(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+        let shares = context.batch.is_some() && outputs.len() > 1;
+        join_all(outputs.iter().map(|output| read(output, shares, context))).await
     }
 }
 
@@ -56,7 +67,7 @@ struct Origin {
     head_repository_id: Option<u64>,
 }
 
-async fn read(output: &Output, context: &Context) -> Fact<Observation> {
+async fn read(output: &Output, shares: bool, context: &Context) -> Fact<Observation> {
     let api = context.api()?;
     let repository = api.repository().await.map_err(needing("actions: read"))?;
     let is_live = |artifact: &&Upload| !artifact.expired && output.is_named(&artifact.name);
@@ -68,14 +79,19 @@ async fn read(output: &Output, context: &Context) -> Fact<Observation> {
                 && run.head_repository_id == run.repository_id.or(repository.id)
         })
     };
-    let mut route = Route::new("actions/artifacts").with("per_page", 100);
-    if output.pattern().is_some_and(|pattern| !pattern.is_glob()) {
-        route = route.with("name", &output.subject);
-    }
+    let all = Route::new("actions/artifacts").paged();
+    let route =
+        if output.is_glob() { all.clone() } else { all.clone().with("name", &output.subject) };
     let has_one =
         |artifacts: &[Upload]| artifacts.iter().filter(is_live).any(|artifact| is_ours(&artifact));
-    let listing =
-        api.list(route, Some("artifacts"), 10, has_one).await.map_err(needing("actions: read"))?;
+    let shared = if shares { api.list_once(all, Some("artifacts"), 1).await.ok() } else { None };
+    let listing = match shared.filter(|page| page.is_whole || has_one(&page.items)) {
+        Some(page) => page,
+        None => api
+            .list(route, Some("artifacts"), 10, has_one)
+            .await
+            .map_err(needing("actions: read"))?,
+    };
 
     let ours = listing.items.iter().filter(is_live).filter(is_ours);
     let stamps = ours.clone().filter_map(|artifact| {

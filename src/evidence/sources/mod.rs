@@ -2,13 +2,22 @@
 //! one entry in `registry`.
 
 mod artifact;
+mod attempts;
+mod code_scanning;
+mod command;
+mod deployment;
 mod file;
+mod image;
 mod issue;
 mod path;
 mod pull_request;
 mod registry;
 mod release;
+mod s3;
 mod source;
+mod unread;
 mod url;
+mod workflow_run;
 
 pub use registry::{KINDS, Observe};
+pub use unread::close_private_repositories;

@@ -28,7 +28,7 @@ impl Source for Committed {
                 "Count only commits whose author's name or address contains this",
             ),
         ],
-        shared_keys: &["each", "exclude", "ignore_lines"],
+        shared_keys: &["repo", "each", "exclude", "ignore_lines"],
         text_with: Some("path"),
     };
 

@@ -11,6 +11,8 @@ use crate::manifest::{Landing, Location, Output, Pattern, Spec, Subject, Table};
 use crate::model::{Fact, Unknown, Via};
 use crate::schedule::Time;
 
+const PERMISSION: &str = "pull-requests: read";
+
 pub struct PullRequest;
 
 impl Source for PullRequest {
@@ -20,7 +22,7 @@ impl Source for PullRequest {
         noun: "pull request from",
         landing: Landing::PullRequest,
         keys: &[],
-        shared_keys: &["exclude"],
+        shared_keys: &["repo", "exclude"],
         text_with: None,
     };
 
@@ -32,8 +34,12 @@ impl Source for PullRequest {
         Location::GitHub
     }
 
+    fn permission(&self) -> Option<&'static str> {
+        Some(PERMISSION)
+    }
+
     async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation> {
-        read(output, context.api()?).await
+        read(output, context).await
     }
 }
 
@@ -45,8 +51,9 @@ fn bound(pull: &replies::PullRequest) -> Time {
     pull.updated_at.unwrap_or(pull.created_at)
 }
 
-async fn read(output: &Output, api: &RepoApi) -> Fact<Observation> {
-    let unknown = needing("pull-requests: read");
+async fn read(output: &Output, context: &Context) -> Fact<Observation> {
+    let api = context.api()?;
+    let unknown = needing(PERMISSION);
     let repository = api.repository().await.map_err(&unknown)?;
     let is_ours = |pull: &&replies::PullRequest| {
         pull.is_from(repository) && output.is_named(&pull.head.branch)
@@ -57,8 +64,11 @@ async fn read(output: &Output, api: &RepoApi) -> Fact<Observation> {
     };
     let route =
         Route::new("pulls").with("state", "all").with("sort", "updated").with("direction", "desc");
-    let listing =
-        api.list(route.with("per_page", 100), None, 10, has_the_newest).await.map_err(&unknown)?;
+    let head = Some(output.subject.as_str()).filter(|_| !output.is_glob());
+    let listing = match context.ask_batch(|batch| batch.pulls(head, has_the_newest)).await {
+        Some(listing) => listing,
+        None => api.list(route.paged(), None, 10, has_the_newest).await.map_err(&unknown)?,
+    };
 
     let mut pulls: Vec<&replies::PullRequest> = listing.items.iter().filter(is_ours).collect();
     pulls.sort_by_key(|pull| std::cmp::Reverse(bound(pull)));
@@ -99,6 +109,9 @@ fn found(member: Member) -> Observation {
 }
 
 async fn last_push(api: &RepoApi, pull: &replies::PullRequest) -> Fact<Time> {
+    if let Some(date) = pull.last_commits.first().and_then(|last| last.commit.date) {
+        return Ok(date);
+    }
     let undated = || Unknown::because("GitHub gives no date for its last commit");
     let route = Route::new("commits").segment(pull.head.sha.as_ref().ok_or_else(undated)?);
     let commit: Commit = api.get(route).await.map_err(needing("contents: read"))?;

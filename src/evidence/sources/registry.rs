@@ -4,13 +4,18 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::source::Source;
-use super::{artifact, file, issue, pull_request, release, url};
+use super::{
+    artifact, code_scanning, command, deployment, file, image, issue, pull_request, release, s3,
+    url, workflow_run,
+};
 use crate::evidence::committed::Committed;
 use crate::evidence::context::Context;
 use crate::evidence::observation::Observation;
 use crate::evidence::store::{Question, only};
-use crate::manifest::{Kind, Output, Table, Target};
+use crate::github::RepoName;
+use crate::manifest::{Kind, Landing, Output, Spec, Table, Target};
 use crate::model::Fact;
+use crate::text::Mistake;
 
 macro_rules! sources {
     ($($source:ty),* $(,)?) => {
@@ -21,7 +26,7 @@ macro_rules! sources {
         }
 
         /// All of `outputs` have one source.
-        async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+        async fn observe_here(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
             $(if outputs.iter().all(|output| output.source::<$source>().is_some()) {
                 return Box::pin(<$source>::observe_all(outputs, context)).await;
             })*
@@ -38,11 +43,45 @@ sources![
     artifact::Artifact,
     pull_request::PullRequest,
     issue::Issue,
+    workflow_run::WorkflowRun,
+    deployment::Deployment,
+    code_scanning::CodeScanning,
+    image::Image,
+    s3::S3,
+    command::Command,
 ];
 
 fn target<S: Source>(table: &Table<'_>) -> Option<Target> {
-    let (subject, source) = S::parse(table)?;
-    Some(Target { subject, location: source.location(), source: Arc::new(source) })
+    let (mut subject, source) = S::parse(table)?;
+    let repo = table.parse("repo", repo_name);
+    let spec = match &repo {
+        None => const { &S::SPEC },
+        Some(repo) => {
+            subject.suffix =
+                Some(format!("{} in {repo}", subject.suffix.unwrap_or_default()).trim().to_owned());
+            // Neither this repository's commits nor its runs say when it arrives there.
+            const { &Spec { landing: Landing::Deployment, ..S::SPEC } }
+        }
+    };
+    let (location, permission) =
+        (source.location(), source.permission().filter(|_| repo.is_none()));
+    Some(Target { spec, subject, repo, location, permission, source: Arc::new(source) })
+}
+
+fn repo_name(typed: &str) -> Result<String, Mistake> {
+    let name = RepoName::parse(typed).map(|name| name.to_string());
+    name.ok_or_else(|| Mistake::new("this is no repository", "write it as OWNER/NAME"))
+}
+
+/// All of `outputs` have one source, in one repository.
+async fn observe(outputs: &[Arc<Output>], context: &Context) -> Vec<Fact<Observation>> {
+    let Some(name) = outputs.first().and_then(|output| output.repo.as_ref()) else {
+        return observe_here(outputs, context).await;
+    };
+    match context.of_repository(name).await {
+        Ok(other) => observe_here(outputs, &other).await,
+        Err(why) => vec![Err(why); outputs.len()],
+    }
 }
 
 /// What is there of an output now?
@@ -71,7 +110,7 @@ impl Question for Observe {
     }
 
     fn group(&self) -> Option<String> {
-        Some(format!("{} {}", self.0.spec.key, group(&self.0)?))
+        Some(format!("{} {:?} {}", self.0.spec.key, self.0.repo, group(&self.0)?))
     }
 
     async fn read_all(questions: &[Observe], context: &Context) -> Vec<Fact<Observation>> {

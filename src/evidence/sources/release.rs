@@ -12,9 +12,9 @@ use crate::evidence::observation::{
     Changed, Member, Observation, Stamp, list_too_long, may_be_blank, relevant,
 };
 use crate::github::replies::User;
-use crate::github::{RepoApi, Route, needing};
+use crate::github::{Listing, RepoApi, Route, needing};
 use crate::manifest::{Landing, Location, Output, Pattern, Shape, Spec, Subject, Table, key};
-use crate::model::{Fact, Via};
+use crate::model::{Fact, Unknown, Via};
 use crate::schedule::Time;
 
 pub struct Release {
@@ -28,7 +28,7 @@ impl Source for Release {
         noun: "release",
         landing: Landing::Upload,
         keys: &[key("asset", Shape::Text, "A glob for the release's asset")],
-        shared_keys: &["each", "exclude"],
+        shared_keys: &["repo", "each", "exclude"],
         text_with: Some("asset"),
     };
 
@@ -60,18 +60,55 @@ struct Listed {
 
 #[derive(Deserialize)]
 struct Asset {
-    id: u64,
+    /// GraphQL does not give it.
+    id: Option<u64>,
     name: String,
     size: u64,
     state: Option<String>,
     updated_at: Time,
 }
 
+/// The releases among which the output's are.
+async fn candidates(
+    output: &Output,
+    with_assets: bool,
+    context: &Context,
+) -> Fact<Listing<Listed>> {
+    let (api, unknown) = (context.api()?, needing("contents: read"));
+    // A download takes an id that only REST gives.
+    let batch = context.batch.as_ref().filter(|_| !output.content.needs_text());
+    let needs_no_download = |release: &Listed| {
+        !release.assets.iter().any(|asset| may_be_blank(&asset.name, asset.size))
+    };
+    let all = Route::new("releases").paged();
+    if output.is_glob() {
+        if let Some(batch) = batch
+            && let Some(listing) = batch.releases(with_assets).await
+            && listing.items.iter().all(needs_no_download)
+        {
+            return Ok(listing);
+        }
+        // The list's order is not that of publication, so no page can be left out.
+        return api.list_once(all, None, 10).await.map_err(unknown);
+    }
+    if let Some(batch) = batch
+        && let Some(release) = batch.release(&output.subject, with_assets).await
+        && needs_no_download(&release)
+    {
+        return Ok(Listing { items: vec![release], is_whole: true });
+    }
+    let items = match api.get(Route::new("releases/tags").path(&output.subject)).await {
+        // Only the list shows drafts, and it shows them first.
+        Err(error) if error.status() == Some(404) => {
+            api.list_once(all, None, 1).await.map_err(unknown)?.items
+        }
+        release => vec![release.map_err(unknown)?],
+    };
+    Ok(Listing { items, is_whole: true })
+}
+
 async fn read(output: &Output, asset: Option<&Pattern>, context: &Context) -> Fact<Observation> {
-    // The list's order is not that of publication, so no page can be left out.
-    let route = Route::new("releases").with("per_page", 100);
-    let listing = context.api()?.list_once::<Listed>(route, 10).await;
-    let listing = listing.map_err(needing("contents: read"))?;
+    let listing = candidates(output, asset.is_some(), context).await?;
     let tagged: Vec<&Listed> =
         listing.items.iter().filter(|release| output.is_named(&release.tag_name)).collect();
     let published = tagged.iter().filter(|release| !release.draft);
@@ -163,7 +200,8 @@ async fn download(api: &RepoApi, asset: &Asset) -> Fact<Vec<u8>> {
     if asset.size > SIZE_LIMIT as u64 {
         return Err(too_large());
     }
-    let route = Route::new("releases/assets").segment(asset.id);
+    let route = Route::new("releases/assets")
+        .segment(asset.id.ok_or_else(|| Unknown::because("GitHub gives the asset no id"))?);
     let reply = api.download(route, "application/octet-stream", SIZE_LIMIT).await;
     let reply = reply.map_err(needing("contents: read"))?;
     if reply.is_cut { Err(too_large()) } else { Ok(reply.body) }

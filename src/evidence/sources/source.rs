@@ -22,6 +22,11 @@ pub trait Source: Any + Send + Sync + Sized {
         Location::Host("it is not read for another repository")
     }
 
+    /// The token permission that it needs, where the watchdog may not have that anyway.
+    fn permission(&self) -> Option<&'static str> {
+        None
+    }
+
     async fn observe(&self, output: &Arc<Output>, context: &Context) -> Fact<Observation>;
 
     /// Outputs of one group share a read: they go to `observe_all` together.

@@ -1,8 +1,10 @@
 //! The workflows of one repository, and how they start each other.
 
 mod deployments;
+mod main_steps;
 mod waits;
 mod workflow_set;
 
+pub use main_steps::MainSteps;
 pub use waits::BrokenWait;
 pub use workflow_set::{PathState, WorkflowSet};

@@ -100,11 +100,12 @@ fn inputs_reach_the_binary_as_text() {
         .with("logbook", "log book")
         .with("deadline", "10min")
         .with("test-alarm", "true")
+        .with("allow-commands", "true")
         .with("args", "  --repo\r\n\n`a` \\b  \n")
         .run();
     ran.passes().says("<check><--format=github><--report>").says(
         "<--job=a \"b\"; $(echo c)><--job=-d><--manifest=*.toml><--logbook=log book>\
-         <--deadline=10min><--test-alarm><--repo><`a` \\b> in my site",
+         <--deadline=10min><--test-alarm><--allow-commands><--repo><`a` \\b> in my site",
     );
 }
 

@@ -36,7 +36,7 @@ const TYPE_WITH: Record<string, string> = {
   repositories: "Organization",
 };
 const typeResolver: GraphQLTypeResolver<Fields, unknown> = (value) =>
-  TYPE_WITH[Object.keys(value)[0] ?? ""] ?? "Blob";
+  "login" in value ? String(value["type"]) : (TYPE_WITH[Object.keys(value)[0] ?? ""] ?? "Blob");
 
 const exchanges: Exchange[] = JSON.parse(readFileSync(process.argv[2] ?? 0, "utf8"));
 const problems = new Set<string>();

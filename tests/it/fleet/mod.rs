@@ -6,6 +6,7 @@ mod issue;
 mod paths;
 mod sample;
 mod shards;
+mod sources;
 mod sweep;
 
 use crate::support::*;

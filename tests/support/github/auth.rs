@@ -74,6 +74,8 @@ fn scope(route: &[&str]) -> &'static str {
         ["actions", ..] => "actions",
         ["environments", ..] => "environments",
         ["check-runs", ..] => "checks",
+        ["deployments", ..] => "deployments",
+        ["code-scanning", ..] => "security-events",
         ["issues", ..] => "issues",
         ["pulls", ..] => "pull-requests",
         [] | ["rules", ..] => "metadata",

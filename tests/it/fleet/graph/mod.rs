@@ -1,5 +1,6 @@
 //! A fake of GitHub's GraphQL API, over the same repositories as the fake of its REST API.
 
+mod lists;
 mod schema;
 
 use std::sync::{Arc, Mutex, MutexGuard};

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::lists;
 use crate::support::github::World;
 use crate::support::github::model::{Hosted, Job, Run};
 use crate::support::{Token, stamp};
@@ -127,6 +128,19 @@ impl<'w> Schema<'w> {
                 let newest = self.git.text(repo, &["log", "-1", "--all", "--format=%cI"]);
                 let newest = newest.filter(|date| !date.is_empty()).map(|date| stamp(date.trim()));
                 Plain(json!(repo.pushed_at.map(stamp).or(newest)))
+            }
+            (Node::Repository(repo), "release") => or_null(
+                lists::releases(repo).find(|it| it["tagName"] == text("tagName")).map(Node::Record),
+            ),
+            (Node::Repository(repo), "releases") => {
+                page(lists::releases(repo).map(Node::Record), arguments)
+            }
+            (Node::Repository(repo), "pullRequests" | "issues") => {
+                page(lists::issues(repo, field, arguments).into_iter().map(Node::Record), arguments)
+            }
+            (Node::Record(record), "releaseAssets" | "commits") => {
+                let all = record[field].as_array().unwrap().iter().cloned().map(Node::Record);
+                page(all, &json!({"first": arguments["first"].as_u64().unwrap_or(1)}))
             }
             (Node::Repository(repo), _) => field_of(
                 field,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub use actions::{Job, Run, Workflow};
 pub use issues::{Author, Comment, Issue, Pull};
-pub use uploads::{Artifact, Asset, Release};
+pub use uploads::{Analysis, Artifact, Asset, Deployment, Release};
 
 use crate::support::repo::Repo;
 use crate::support::time::Time;
@@ -64,6 +64,8 @@ pub struct Hosted {
     pub filtered_runs_end_at: Option<Time>,
     pub releases: Vec<Release>,
     pub artifacts: Vec<Artifact>,
+    pub analyses: Vec<Analysis>,
+    pub deployments: Vec<Deployment>,
 
     /// Issues and pull requests, by number.
     pub issues: Vec<Issue>,
@@ -99,6 +101,8 @@ impl Hosted {
             filtered_runs_end_at: None,
             releases: Vec::new(),
             artifacts: Vec::new(),
+            analyses: Vec::new(),
+            deployments: Vec::new(),
             issues: Vec::new(),
             issue_list_lag: 0,
             refused: Vec::new(),

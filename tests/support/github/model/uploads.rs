@@ -1,4 +1,4 @@
-//! Releases and artifacts.
+//! Releases, artifacts, analyses and deployments.
 
 use super::{Hosted, pushed};
 use crate::support::time::{IntoTime, Time};
@@ -68,7 +68,39 @@ impl Artifact {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub tool: String,
+    pub category: &'static str,
+    pub reference: String,
+    pub error: &'static str,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Debug)]
+pub struct Deployment {
+    pub id: u64,
+    pub environment: String,
+    /// Oldest first, a minute apart.
+    pub states: Vec<&'static str>,
+    pub created_at: Time,
+}
+
 impl Hosted {
+    /// Adds one of the default branch, with no error.
+    pub fn analysis(&mut self, tool: &str, at: impl IntoTime) -> &mut Analysis {
+        let (tool, reference) = (tool.to_owned(), format!("refs/heads/{}", self.default_branch));
+        let analysis =
+            Analysis { tool, category: "", reference, error: "", created_at: at.into_time() };
+        pushed(&mut self.analyses, analysis)
+    }
+
+    pub fn deployment(&mut self, environment: &str, at: impl IntoTime, states: &[&'static str]) {
+        let (id, environment) = (901 + self.deployments.len() as u64, environment.to_owned());
+        let (states, created_at) = (states.to_vec(), at.into_time());
+        self.deployments.push(Deployment { id, environment, states, created_at });
+    }
+
     pub fn release(&mut self, tag: &str, at: impl IntoTime) -> &mut Release {
         let release = Release {
             id: 701 + self.releases.len() as u64,

@@ -3,6 +3,7 @@
 mod actions;
 mod commits;
 mod contents;
+mod deployments;
 mod issues;
 mod pulls;
 mod settings;
@@ -52,6 +53,10 @@ fn read(call: &Call, repo: &mut Hosted, route: &[&str]) -> Option<Reply> {
         ["git", "blobs", sha] => contents::blob(call, repo, sha)?,
         ["releases"] => uploads::releases(call, repo),
         ["releases", "assets", asset] => uploads::asset(call, repo, asset)?,
+        ["releases", "tags", tag @ ..] => uploads::tagged(call, repo, &tag.join("/"))?,
+        ["deployments"] => deployments::list(call, repo),
+        ["deployments", id, "statuses"] => deployments::statuses(call, repo, id)?,
+        ["code-scanning", "analyses"] => uploads::analyses(call, repo),
         ["actions", "artifacts"] => uploads::artifacts(call, repo),
         ["pulls"] => pulls::list(call, repo),
         ["pulls", number, "files"] => pulls::files(call, repo, number)?,

@@ -1,4 +1,4 @@
-//! Releases, their assets, and artifacts.
+//! Releases, their assets, artifacts and code-scanning analyses.
 
 use std::cmp::Reverse;
 
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::super::auth::Token;
 use super::super::call::Call;
-use super::super::model::{Artifact, Asset, Author, Hosted, Release};
+use super::super::model::{Analysis, Artifact, Asset, Author, Hosted, Release};
 use super::super::shapes::{self, FORK_ID, LONG_AGO, encoded, web_url, with_links};
 use crate::support::{Reply, stamp};
 
@@ -14,6 +14,32 @@ use crate::support::{Reply, stamp};
 pub fn releases(call: &Call, repo: &Hosted) -> Reply {
     let visible = |release: &&Release| !release.draft || call.token != Token::Anonymous;
     call.page(repo.releases.iter().rev().filter(visible), |it| release_json(call, repo, it)).bare()
+}
+
+pub fn tagged(call: &Call, repo: &Hosted, tag: &str) -> Option<Reply> {
+    let release = repo.releases.iter().find(|release| release.tag == tag && !release.draft)?;
+    Some(Reply::json(200, release_json(call, repo, release)))
+}
+
+pub fn analyses(call: &Call, repo: &Hosted) -> Reply {
+    if repo.analyses.is_empty() {
+        return Reply::error(404, "no analysis found");
+    }
+    let is_asked =
+        |it: &&Analysis| call.allows("ref", &it.reference) && call.allows("tool_name", &it.tool);
+    let mut found: Vec<&Analysis> = repo.analyses.iter().filter(is_asked).collect();
+    found.sort_by_key(|analysis| Reverse(analysis.created_at));
+    let page = call.page(found, |it| {
+        json!({
+            "id": 1, "ref": it.reference, "commit_sha": "0".repeat(40), "environment": "{}",
+            "analysis_key": ".github/workflows/scan.yml:scan", "category": it.category,
+            "error": it.error, "warning": "", "created_at": stamp(it.created_at),
+            "results_count": 0, "rules_count": 1, "sarif_id": "1", "deletable": true,
+            "tool": {"name": it.tool, "version": null, "guid": null},
+            "url": call.link(repo, "/code-scanning/analyses/1"),
+        })
+    });
+    page.bare()
 }
 
 pub fn asset(call: &Call, repo: &Hosted, id: &str) -> Option<Reply> {

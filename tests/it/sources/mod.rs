@@ -1,0 +1,33 @@
+//! Outputs that land elsewhere than in this repository's files.
+
+#[cfg(unix)]
+mod command;
+mod github;
+mod image;
+mod s3;
+
+use crate::support::*;
+
+/// A repository with one daily job, whose only output has these keys.
+fn watching(keys: &str) -> Repo {
+    let repo = Repo::new();
+    let manifest = format!("[[job]]\nname = 'job'\ncadence = 'daily'\n[[job.outputs]]\n{keys}\n");
+    repo.manifest(&manifest).commit(days_ago(100));
+    repo
+}
+
+#[test]
+fn a_mistake_in_a_source_is_refused_with_its_fix() {
+    for (keys, fix) in [
+        ("workflow_run = 'Deploy'", "deploy.yml"),
+        ("release = 'v1'\nrepo = 'builds'", "OWNER/NAME"),
+        ("s3 = 'a/b'\nrepo = 'acme/builds'", "does not apply"),
+        ("s3 = 'https://store.example/bucket'", "AWS_ENDPOINT_URL"),
+        ("s3 = '*/key'", "BUCKET/KEY"),
+        ("image = 'https://registry.example/app'", "REGISTRY/NAME:TAG"),
+        ("deployment = 'prod'\ncontains = 'x'", "does not apply"),
+        ("command = 'date'\ntimeout = 'soon'", "timeout"),
+    ] {
+        freshdog(&watching(keys), "").run().exits(2).says(fix);
+    }
+}
