@@ -1,168 +1,164 @@
-//! Turns a report into alarms, one for each topic.
+//! What a run has to say about one topic, and what of that is news to a channel. Pure.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::body::{self, Links};
-use super::marker::{Key, Topic};
-use crate::manifest::Manifest;
-use crate::model::{Block, Check, Report, Rule, Status, Verdict};
+use chrono::TimeDelta;
+
+use super::memory::{Key, SUMMARY, Told, Topic};
 use crate::schedule::Time;
 
-/// What a run may do to issues. This depends on how much it has checked.
+#[derive(Debug, Clone)]
+pub struct Alarm {
+    pub topic: Topic,
+    /// What is wrong now, each with a plain sentence for a message.
+    pub failures: Vec<(Key, String)>,
+    pub cleared: Cleared,
+    /// Where nothing in this run stands against an all-clear, the sentence that gives it.
+    pub all_clear: Option<&'static str>,
+    /// The deadline that was missed first.
+    pub began: Option<Time>,
+    /// Markdown, for an issue.
+    pub text: String,
+    pub runbook: Option<String>,
+    pub assignees: Vec<String>,
+    pub may_only_create: bool,
+    /// The keys that an earlier release gave the same failures.
+    pub former_keys: BTreeSet<Key>,
+}
+
+/// Which earlier failures a run saw to be over, of those that it does not report again.
+#[derive(Debug, Clone)]
+pub enum Cleared {
+    AllBut(BTreeSet<Key>),
+    /// Keys and groups of keys, each with the time at which it was seen.
+    Only(BTreeMap<Key, Time>),
+}
+
+impl Cleared {
+    pub const ALL: Cleared = Cleared::AllBut(BTreeSet::new());
+    pub const NONE: Cleared = Cleared::Only(BTreeMap::new());
+
+    /// Evidence from before an alarm says nothing about its end.
+    fn covers(&self, key: &Key, told_at: Time) -> bool {
+        match self {
+            Cleared::AllBut(unknowns) => !unknowns.contains(key),
+            Cleared::Only(seen) => {
+                key.lineage().any(|group| seen.get(&group).is_some_and(|at| *at >= told_at))
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum News {
+    Began,
+    Changed,
+    Reminder,
+    Recovered,
+}
+
+impl Alarm {
+    /// It says nothing, and so changes nothing.
+    pub fn silent(topic: Topic) -> Alarm {
+        Alarm {
+            topic,
+            failures: Vec::new(),
+            cleared: Cleared::NONE,
+            all_clear: None,
+            began: None,
+            text: String::new(),
+            runbook: None,
+            assignees: Vec::new(),
+            may_only_create: false,
+            former_keys: BTreeSet::new(),
+        }
+    }
+
+    pub fn over(topic: Topic, all_clear: &'static str) -> Alarm {
+        Alarm { cleared: Cleared::ALL, all_clear: Some(all_clear), ..Alarm::silent(topic) }
+    }
+
+    pub fn of_removed_job(topic: Topic) -> Alarm {
+        Alarm::over(topic, "This job is no longer in the manifest.")
+    }
+
+    pub fn is_failing(&self) -> bool {
+        !self.failures.is_empty()
+    }
+
+    fn keys(&self) -> BTreeSet<Key> {
+        self.failures.iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    /// What a channel remembers once it has raised this alarm.
+    pub fn raised(&self, now: Time) -> Told {
+        Told::new(self.keys(), self.began.unwrap_or(now), now)
+    }
+
+    /// The failures told before that this run saw neither fail nor recover.
+    pub fn unseen(&self, before: &Told) -> BTreeSet<Key> {
+        let failing = self.raised(before.at).failures;
+        let unseen = before.failures.difference(&failing);
+        let is_open =
+            |key: &&Key| !self.cleared.covers(key, before.at) && !self.former_keys.contains(key);
+        unseen.filter(is_open).cloned().collect()
+    }
+
+    /// The one planner of every channel: what is news to one that has told `before`, and what it
+    /// remembers once it has told that.
+    pub fn news(
+        &self,
+        before: Option<&Told>,
+        now: Time,
+        remind: Option<TimeDelta>,
+    ) -> (Option<News>, Option<Told>) {
+        let Some(before) = before else {
+            return self.is_failing().then(|| (News::Began, self.raised(now))).unzip();
+        };
+        let after = Told::new(&self.keys() | &self.unseen(before), before.began, before.at);
+        let is_renamed = !self.former_keys.is_empty() && before.failures == self.former_keys;
+        let mut changes = after.failures.symmetric_difference(&before.failures);
+        let has_changed = changes.any(|key| self.is_failing() || !key.is_in(SUMMARY));
+        let news = if after.failures.is_empty() && self.all_clear.is_some() {
+            return (Some(News::Recovered), None);
+        } else if has_changed && !is_renamed {
+            News::Changed
+        } else if self.is_failing() && remind.is_some_and(|remind| now - before.at >= remind) {
+            News::Reminder
+        } else {
+            return (None, Some(after));
+        };
+        (Some(news), Some(Told { at: now, ..after }))
+    }
+}
+
+pub struct Alarms {
+    /// Worst first.
+    pub jobs: Vec<Alarm>,
+    /// About the watchdog, or about a whole fleet.
+    pub shared: Alarm,
+    pub test: Alarm,
+    /// No job of the manifest is left out of `jobs`.
+    pub has_every_job: bool,
+}
+
+impl Alarms {
+    pub fn iter(&self) -> impl Iterator<Item = &Alarm> {
+        self.jobs.iter().chain([&self.shared, &self.test])
+    }
+}
+
+/// How much a run has checked. That decides what it may do to issues.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteScope {
     Everything,
     /// It checked only some jobs, but each of them fully.
     SomeJobs,
+    /// It skipped some checks of each job.
+    SomeParts,
     /// It could not start, so it reports on the watchdog and on no job.
     NoJob,
-    /// It skipped some checks of each job, or is not on the default branch.
+    /// What it saw may not be the present state of the default branch.
     CreateOnly,
-}
-
-#[derive(Debug, Clone)]
-pub struct Alarm {
-    pub topic: Topic,
-    pub state: State,
-    pub assignees: Vec<String>,
-    pub may_only_create: bool,
-}
-
-#[derive(Debug, Clone)]
-pub enum State {
-    Failing(Trouble),
-    Unknown,
-    /// Healthy, unless the issue lists one of these findings, which are still unknown.
-    HealthyBut(BTreeSet<Key>),
-    /// Holds the sentence for the closing comment.
-    Healthy(&'static str),
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Trouble {
-    pub failures: BTreeSet<Key>,
-    /// The findings that this run saw pass. Set only if some others are unknown.
-    pub cleared_amid_unknowns: Option<BTreeSet<Key>>,
-    /// The deadline that was missed first.
-    pub began: Option<Time>,
-    /// Markdown.
-    pub text: String,
-}
-
-pub struct Alarms {
-    /// Worst first, without the shared one.
-    pub jobs: Vec<Alarm>,
-    pub shared: Alarm,
-    pub test: Alarm,
-}
-
-impl Alarms {
-    pub fn of(
-        report: &Report,
-        manifest: &Manifest,
-        write_scope: WriteScope,
-        links: &Links,
-        is_test: bool,
-    ) -> Alarms {
-        let blocks = report.blocks();
-        let assignees = &manifest.alert.assignees;
-        let jobs = blocks.iter().map(|block| {
-            let owners = manifest
-                .job(&block.job.name)
-                .map(|job| &job.owners)
-                .filter(|owners| !owners.is_empty());
-            Alarm {
-                topic: Topic::Job(block.job.name.clone()),
-                state: of_job(block, links),
-                assignees: owners.unwrap_or(assignees).clone(),
-                may_only_create: write_scope == WriteScope::CreateOnly,
-            }
-        });
-        let may_only_create = matches!(write_scope, WriteScope::SomeJobs | WriteScope::CreateOnly);
-        let owners = manifest.jobs.iter().flat_map(|job| &job.owners);
-        let everyone: BTreeSet<&String> = assignees.iter().chain(owners).collect();
-        let test = match is_test {
-            true => State::Failing(Trouble {
-                failures: [Key::new(Rule::Alert, &[&report.now.to_string()])].into(),
-                text: body::TEST.to_owned(),
-                ..Trouble::default()
-            }),
-            false => State::Healthy("The test is over."),
-        };
-        Alarms {
-            jobs: jobs.collect(),
-            shared: Alarm {
-                topic: Topic::Shared,
-                state: shared(report, &blocks),
-                assignees: assignees.clone(),
-                may_only_create,
-            },
-            test: Alarm {
-                topic: Topic::Test,
-                state: test,
-                assignees: everyone.into_iter().cloned().collect(),
-                may_only_create: may_only_create && !is_test,
-            },
-        }
-    }
-}
-
-fn of_job(block: &Block<'_>, links: &Links) -> State {
-    let with = |test: fn(Status) -> bool| {
-        block.checks.iter().copied().filter(move |check| test(check.status))
-    };
-    let is_unanswered = |status: Status| matches!(status, Status::Unverifiable | Status::Pending);
-    let has_unknowns = with(is_unanswered).next().is_some();
-    if !block.worst.is_failure() {
-        return match with(|status| status == Status::Waived).next() {
-            _ if has_unknowns || block.checks.is_empty() => State::Unknown,
-            Some(_) => State::Healthy("What was wrong with this job is fixed or waived."),
-            None => State::Healthy("This job is verified healthy again."),
-        };
-    }
-    let cleared = with(|status| !status.is_red() && status != Status::Pending).map(Key::of);
-    State::Failing(Trouble {
-        failures: with(Status::is_failure).map(Key::of).collect(),
-        cleared_amid_unknowns: has_unknowns.then(|| cleared.collect()),
-        began: with(Status::is_failure).filter_map(missed_deadline).min(),
-        text: body::of_job(block, links),
-    })
-}
-
-fn missed_deadline(check: &Check) -> Option<Time> {
-    check.deadline.filter(|_| matches!(check.rule, Rule::OutputAge | Rule::WorkflowRuns))
-}
-
-/// Leaves out the unknowns of a failing job, which are in that job's own issue.
-fn shared(report: &Report, blocks: &[Block<'_>]) -> State {
-    let of_jobs = blocks.iter().flat_map(|block| {
-        let has_own_issue = block.worst.is_failure();
-        block
-            .checks
-            .iter()
-            .copied()
-            .filter(move |check| check.notify || (check.status.is_red() && !has_own_issue))
-    });
-    let general =
-        report.general(false).into_iter().filter(|check| check.notify || check.status.is_red());
-    let checks: Vec<&Check> = general.chain(of_jobs).collect();
-    let mut failures: BTreeSet<Key> = checks.iter().map(|check| Key::of(check)).collect();
-    // It is no fault if all jobs are waived or pending: someone chose that.
-    if report.verdict() == Verdict::NotReviewable && report.jobs.is_empty() && checks.is_empty() {
-        failures.insert(Key::new(Rule::Coverage, &[]));
-    }
-    match failures.is_empty() {
-        true if report.checks.iter().any(|check| check.unanswered) => State::Unknown,
-        true if report.count(Status::Unverifiable) > 0 => {
-            let unknowns =
-                report.checks.iter().filter(|check| check.status == Status::Unverifiable);
-            State::HealthyBut(unknowns.map(Key::of).collect())
-        }
-        true => State::Healthy("Everything can be verified again."),
-        false => State::Failing(Trouble {
-            failures,
-            text: body::of_shared(&checks),
-            ..Trouble::default()
-        }),
-    }
 }

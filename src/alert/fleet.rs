@@ -1,105 +1,203 @@
 //! Turns a fleet's report into one alarm for all of its repositories.
+//!
+//! A failure's key is `r:REPOSITORY:JOB:KIND:FINDING`, so that a whole job or repository can be
+//! seen to recover. The repository's part is a digest of its number, which confirms no guessed name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::alarm::{Alarm, Alarms, State, Trouble, WriteScope};
-use super::marker::{Key, Topic};
+use serde::{Deserialize, Serialize};
+
+use super::alarm::{Alarm, Alarms, Cleared, WriteScope};
+use super::jobs::{is_undecided, passes};
+use super::memory::{Key, OVERFLOW, Told, Topic};
+use super::privacy::Audience;
+use super::wording;
 use crate::model::{Check, Report, Rule, Status, Verdict};
-use crate::render::markdown;
-use crate::text::escape::markdown as plain;
+use crate::schedule::Time;
 use crate::text::words;
 
+/// Stays the same when a failure turns into an unknown.
+const TROUBLED: &str = "fleet:troubled";
+const NO_REPORT: &str = "fleet:no-report";
+/// A repository with more failures has one key for all of them, and so leaves room for others.
+const KEYS_OF_ONE: usize = 20;
+const ALL: &str = "all";
+/// The kinds of finding: about an output, and any other.
+const OUTPUT: &str = "o";
+const OTHER: &str = "x";
+
+/// How a repository was read. Its JSON is a public contract.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub id: Option<u64>,
+    pub at: Time,
+    pub has_manifest: bool,
+    /// The jobs of which an output was left out, or a question left open.
+    pub partly_seen: BTreeSet<String>,
+}
+
+pub struct Fleet<'a> {
+    pub report: &'a Report,
+    pub sightings: &'a BTreeMap<String, Sighting>,
+    pub audience: Audience,
+    /// A merge could read none of its reports.
+    pub has_no_report: bool,
+}
+
 impl Alarms {
-    /// A repository that fails `may_name` is only counted.
-    pub fn of_fleet(
-        report: &Report,
-        assignees: &[String],
-        write_scope: WriteScope,
-        may_name: impl Fn(&str) -> bool,
-    ) -> Alarms {
-        let alarm = |topic: Topic, state: State| Alarm {
-            topic,
-            state,
+    pub fn of_fleet(fleet: &Fleet<'_>, assignees: &[String], write_scope: WriteScope) -> Alarms {
+        let report = fleet.report;
+        let is_healthy = report.verdict() != Verdict::NotReviewable
+            && !report.checks.iter().any(|check| check.status.is_red());
+        let is_whole = write_scope == WriteScope::Everything;
+        let shared = Alarm {
+            failures: if is_healthy { Vec::new() } else { fleet.failures() },
+            cleared: match write_scope {
+                WriteScope::CreateOnly => Cleared::NONE,
+                _ => Cleared::Only(fleet.cleared(is_whole, is_healthy)),
+            },
+            all_clear: is_healthy.then_some("Every job of the fleet is verified healthy again."),
+            text: fleet.audience.filter(&wording::of_fleet(report, &fleet.audience)),
             assignees: assignees.to_vec(),
-            may_only_create: write_scope != WriteScope::Everything,
+            may_only_create: !is_whole,
+            former_keys: if is_healthy { BTreeSet::new() } else { fleet.former_keys() },
+            ..Alarm::silent(Topic::Fleet)
         };
-        let may_name = |repo: &Option<String>| repo.as_deref().is_none_or(&may_name);
-        Alarms {
-            jobs: Vec::new(),
-            shared: alarm(Topic::Fleet, state(report, &may_name)),
-            test: alarm(Topic::Test, State::Unknown),
+        Alarms { jobs: Vec::new(), shared, test: Alarm::silent(Topic::Test), has_every_job: false }
+    }
+}
+
+impl Fleet<'_> {
+    fn by_repository(&self) -> BTreeMap<&str, Vec<&Check>> {
+        let mut by_repository: BTreeMap<&str, Vec<&Check>> = BTreeMap::new();
+        for check in &self.report.checks {
+            by_repository.entry(check.repo.as_deref().unwrap_or_default()).or_default().push(check);
+        }
+        by_repository
+    }
+
+    fn key_of(&self, repo: &str) -> Key {
+        let all = Key::named("r");
+        match self.sightings.get(repo).and_then(|sighting| sighting.id) {
+            Some(id) => all.member(&[&id.to_string()], 4),
+            // The first release's reports have no numbers. One byte is too little to confirm a name.
+            None => all.member(&[repo], if self.audience.may_hear_of(repo) { 4 } else { 1 }),
         }
     }
+
+    fn failures(&self) -> Vec<(Key, String)> {
+        let state = Key::named(if self.has_no_report { NO_REPORT } else { TROUBLED });
+        let mut failures = Vec::new();
+        for (repo, checks) in self.by_repository() {
+            let of_repo = self.key_of(repo);
+            let failed = checks.iter().filter(|check| check.status.is_failure());
+            let mut own: Vec<(Key, String)> =
+                failed.map(|check| (key(&of_repo, check), sentence(check))).collect();
+            if own.len() > KEYS_OF_ONE {
+                let keys: BTreeSet<&Key> = own.iter().map(|(key, _)| key).collect();
+                let sentence = format!("{repo} · {}", words::count(own.len(), "failure"));
+                own = vec![(of_repo.part(ALL).standing_for(keys), sentence)];
+            }
+            failures.extend(own);
+        }
+        let unknowns = self.report.checks.iter().filter(|it| it.status == Status::Unverifiable);
+        failures.extend(unknowns.map(|check| (state.clone(), sentence(check))));
+        failures.push((state, String::new()));
+        failures
+    }
+
+    fn cleared(&self, is_whole: bool, is_healthy: bool) -> BTreeMap<Key, Time> {
+        let now = self.report.now;
+        let mut cleared = BTreeMap::from([(Key::named(NO_REPORT), now)]);
+        if is_healthy {
+            cleared.insert(Key::named(TROUBLED), now);
+        }
+        if is_whole && self.report.count(Status::Unverifiable) == 0 {
+            let oldest = self.sightings.values().map(|sighting| sighting.at).min().unwrap_or(now);
+            let nameless = (0..=300).map(former_number).chain([Key::named(OVERFLOW)]);
+            cleared.extend(nameless.map(|key| (key, oldest)));
+        }
+        for (repo, checks) in self.by_repository() {
+            let Some(sighting) = self.sightings.get(repo) else { continue };
+            let of_repo = self.key_of(repo);
+            let passed = checks.iter().filter(|check| passes(check));
+            let mut keys: Vec<Key> =
+                passed.flat_map(|check| [key(&of_repo, check), former_key(check)]).collect();
+            if is_whole {
+                keys.extend(seen_whole(&of_repo, sighting, &checks));
+            }
+            cleared.extend(keys.into_iter().map(|key| (key, sighting.at)));
+        }
+        cleared
+    }
+
+    /// The keys of the first release: one for each failure that it named, and numbers for the rest.
+    fn former_keys(&self) -> BTreeSet<Key> {
+        let failed = self.report.checks.iter().filter(|check| check.status.is_failure());
+        let (named, unnamed): (Vec<&Check>, Vec<&Check>) = failed
+            .partition(|check| check.repo.as_ref().is_none_or(|it| self.audience.may_hear_of(it)));
+        let unnamed: BTreeSet<_> = unnamed.iter().map(|check| &check.repo).collect();
+        named.into_iter().map(former_key).chain((0..=unnamed.len()).map(former_number)).collect()
+    }
 }
 
-type MayName<'a> = &'a dyn Fn(&Option<String>) -> bool;
-
-fn state(report: &Report, may_name: MayName<'_>) -> State {
-    if report.verdict() != Verdict::NotReviewable
-        && !report.checks.iter().any(|check| check.status.is_red())
-    {
-        return State::Healthy("Every job of the fleet is verified healthy again.");
+/// The groups of which every finding was looked for. Only a manifest can say that an output or a
+/// job is gone on purpose: a repository that answers with nothing looks the same as one without.
+fn seen_whole(of_repo: &Key, sighting: &Sighting, checks: &[&Check]) -> Vec<Key> {
+    let undecided = checks.iter().filter(|check| is_undecided(check));
+    let undecided: BTreeSet<Option<&String>> = undecided.map(|check| check.job.as_ref()).collect();
+    let jobs: BTreeSet<&String> = checks.iter().flat_map(|check| &check.job).collect();
+    let mut groups = Vec::new();
+    for job in jobs.iter().filter(|job| !undecided.contains(&Some(job))) {
+        let of_job = of_repo.member(&[job], 2);
+        if !sighting.partly_seen.contains(*job) {
+            groups.push(if sighting.has_manifest { of_job } else { of_job.part(OTHER) });
+        }
     }
-    let (named, unnamed): (Vec<&Check>, Vec<&Check>) =
-        report.checks.iter().partition(|check| may_name(&check.repo));
-    let count = |test: fn(Status) -> bool| {
-        let matching = unnamed.iter().filter(|check| test(check.status));
-        matching.map(|check| &check.repo).collect::<BTreeSet<_>>().len()
-    };
-    let (failing, troubled) = (count(Status::is_failure), count(Status::is_red));
-
-    // The constant key keeps the set the same when a failure turns into an unknown. A digest could
-    // confirm a guessed name, so those that are not named are numbered.
-    let numbered = (0..=failing).map(|number| Key::new(Rule::Coverage, &[&number.to_string()]));
-    let keys = |test: fn(Status) -> bool| {
-        named.iter().filter(move |check| test(check.status)).map(|check| key(check))
-    };
-    let cleared = keys(|status| !status.is_red() && status != Status::Pending);
-    let mut text = format!("{}\n", plain(&report.tally()));
-    if report.verdict() == Verdict::NotReviewable {
-        text += "\n**NOT REVIEWABLE**: nothing was verified, so this is no all-clear.\n";
+    if undecided.is_empty() && sighting.partly_seen.is_empty() && !jobs.is_empty() {
+        groups.push(if sighting.has_manifest { of_repo.clone() } else { of_repo.part(ALL) });
     }
-    if troubled > 0 {
-        text += &format!(
-            "\nNot named here, because they are not known to be public: {failing} failing and {} \
-             unverifiable repositories. Run the fleet from a private repository to see them.\n",
-            troubled - failing
-        );
-    }
-    State::Failing(Trouble {
-        failures: keys(Status::is_failure).chain(numbered).collect(),
-        cleared_amid_unknowns: (report.count(Status::Unverifiable) > 0).then(|| cleared.collect()),
-        began: None,
-        text: text + &findings(report, may_name),
-    })
+    groups
 }
 
-/// Always uses the same rule: if a repository cannot be read, its static findings are unknown too.
-fn key(check: &Check) -> Key {
+fn key(of_repo: &Key, check: &Check) -> Key {
+    let is_of_output = matches!(check.rule, Rule::OutputAge | Rule::OutputContent);
+    let of_job = of_repo.member(&[check.job.as_deref().unwrap_or_default()], 2);
+    let of_kind = of_job.part(if is_of_output { OUTPUT } else { OTHER });
+    of_kind.member(&[check.rule.id(), &check.subject], 2)
+}
+
+fn sentence(check: &Check) -> String {
+    let place = check.repo.iter().chain(&check.job);
+    place.rev().fold(check.message.clone(), |rest, part| format!("{part} · {rest}"))
+}
+
+fn former_key(check: &Check) -> Key {
     let [repo, job] = [&check.repo, &check.job].map(|part| part.as_deref().unwrap_or_default());
     Key::new(Rule::Coverage, &[repo, job, check.rule.id(), &check.subject])
 }
 
-fn findings(report: &Report, may_name: MayName<'_>) -> String {
-    let mut text = String::new();
-    let general = report.general(false).into_iter().filter(|check| check.status.is_red());
-    // Problems of the fleet, such as a missing shard, go first because a long list gets cut.
-    let (of_fleet, of_repositories): (Vec<&Check>, Vec<&Check>) =
-        general.filter(|check| may_name(&check.repo)).partition(|check| check.repo.is_none());
-    let list = |heading: String, checks: &[&Check]| match checks {
-        [] => String::new(),
-        _ => checks.iter().fold(format!("\n### {heading}\n\n"), |list, check| {
-            list + &markdown::item(check, true)
-        }),
-    };
-    text += &list("The fleet".to_owned(), &of_fleet);
-    for block in report.blocks() {
-        if block.worst.is_red() && may_name(&block.job.repo) {
-            let repo = block.job.repo.as_deref().unwrap_or_default();
-            let title = plain(&format!("{repo} · {}", block.job.name));
-            let status = block.status().word().to_uppercase();
-            text += &format!("\n### {status}: {title}\n\n{}", markdown::diagnosis(&block));
-        }
-    }
-    text + &list(words::count(of_repositories.len(), "other problem"), &of_repositories)
+fn former_number(number: usize) -> Key {
+    Key::new(Rule::Coverage, &[&number.to_string()])
+}
+
+pub fn is_of_the_first_format(told: &Told) -> bool {
+    told.failures.iter().all(|key| key.is_in(Rule::Coverage.id()))
+}
+
+pub fn is_of_no_report(told: &Told) -> bool {
+    told.failures.iter().eq([&Key::named(NO_REPORT)])
+}
+
+/// A fleet that looks healthy only because a failure is out of sight is no all-clear.
+pub fn unseen(alarm: &Alarm, told: &Told, issue: Option<String>) -> Option<Check> {
+    let looks_healthy =
+        alarm.topic == Topic::Fleet && alarm.all_clear.is_some() && !alarm.may_only_create;
+    (looks_healthy && !alarm.unseen(told).is_empty()).then(|| {
+        let message = "cannot tell whether the failures in the fleet's issue have ended: a \
+                       repository, job or output is no longer seen, or its report is older than the alarm";
+        let fix = "check that the token still sees that repository; if it is gone on purpose, \
+                   close the issue";
+        Check::new(Rule::Coverage, Status::Unverifiable, "issue", message).fix(fix).link(issue)
+    })
 }

@@ -1,14 +1,22 @@
-//! Plans what to do from a report and the open issues, then carries the plan out.
+//! Turns a report into alarms, works out what of them is news, and tells that on each channel.
 
 mod alarm;
-mod body;
+mod deliver;
 mod fleet;
 pub mod heartbeat;
 mod issues;
+mod jobs;
 pub mod logbook;
-mod marker;
-mod plan;
+mod memory;
+mod privacy;
+mod webhook;
+mod wording;
 
 pub use alarm::{Alarms, WriteScope};
-pub use body::Links;
-pub use issues::{IssueChannel, deliver};
+pub use deliver::Channels;
+pub use fleet::{Fleet, Sighting};
+pub use issues::{IssueChannel, Owner};
+pub use memory::Posted;
+pub use privacy::Audience;
+pub use webhook::Webhook;
+pub use wording::Links;

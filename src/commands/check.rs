@@ -1,15 +1,14 @@
 //! `freshdog check`.
 
-use std::path::PathBuf;
-
+use super::alerts::{self, Issues, Notify, Telling};
 use super::connect::{self, Network};
 use super::examine;
 use super::failure::Failure;
 use super::invocation::{Invocation, find_job};
-use super::issues::{self, Issues};
 use super::outcome::Outcome;
 use super::{console, init};
-use crate::alert::{self, Alarms, IssueChannel, Links, WriteScope, logbook};
+use crate::alert::logbook::{Entry, Logbook};
+use crate::alert::{Alarms, Links, Owner, Posted, WriteScope};
 use crate::evidence::outside::Commands;
 use crate::evidence::repository::manifest_on_default_branch;
 use crate::evidence::{Context, Facts};
@@ -48,17 +47,12 @@ pub struct Options {
     #[arg(long)]
     allow_commands: bool,
 
-    /// Whether to open, update and close issues
-    #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
-    issues: Issues,
-
-    /// Also open a test issue, to see that alarms arrive
+    /// Also open a test issue and post a test message, to see that alarms arrive
     #[arg(long)]
     test_alarm: bool,
 
-    /// Append a JSON line for this run, and report a gap since the last one
-    #[arg(long, value_name = "FILE")]
-    logbook: Option<PathBuf>,
+    #[command(flatten)]
+    alerts: alerts::Options,
 }
 
 /// Used as the manifest's name in the issues of `--infer`, which has no manifest file.
@@ -70,15 +64,16 @@ struct Checking<'a> {
     network: &'a Network,
     context: Context,
     repo: Fact<RepoName>,
+    logbook: Option<Logbook>,
 }
 
-pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Failure> {
-    let (mut report, failure) = match check(flags, invocation).await {
+pub async fn run(mut flags: Options, invocation: &Invocation) -> Result<Outcome, Failure> {
+    let (mut report, failure) = match check(&mut flags, invocation).await {
         Ok(checked) => checked,
         Err(failure) => (failure.report(invocation.now), Some(failure)),
     };
     let exit_code = if failure.is_some() { 2 } else { report.verdict().exit_code() };
-    issues::beat(invocation, exit_code, &mut report).await?;
+    flags.alerts.beat(invocation, exit_code, &mut report).await?;
     match &failure {
         Some(failure) => Ok(Outcome::of_failure(invocation, failure, &report)),
         None => Ok(Outcome::of_report(invocation, &report)),
@@ -87,25 +82,23 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
 
 /// An `Err` is a failure that leaves no way to open an issue about it.
 async fn check(
-    mut flags: Options,
+    flags: &mut Options,
     invocation: &Invocation,
 ) -> Result<(Report, Option<Failure>), Failure> {
-    match flags.issues {
-        Issues::Off if flags.test_alarm => {
-            return Err(Failure::usage("--test-alarm needs issues", "drop `--issues off`"));
-        }
-        Issues::Auto if flags.test_alarm => flags.issues = Issues::On,
-        _ => {}
+    if flags.test_alarm {
+        turn_on_for_a_test(&mut flags.alerts, invocation)?;
     }
+    let (flags, alerts) = (&*flags, &flags.alerts);
     let network = Network::open(invocation).await?;
-    let may_alarm = flags.issues.may_be_on(invocation);
+    let may_alarm = alerts.may_write_issues(invocation);
     let budget = if may_alarm { network.budget.for_reads() } else { network.budget.clone() };
     let (mut context, repo) = network.local_context(invocation, &budget)?;
     if flags.allow_commands {
         let variables = invocation.environment.starting_with("");
         context.outside.commands = Some(Commands::allowed_in(&variables));
     }
-    let checking = Checking { flags: &flags, invocation, network: &network, context, repo };
+    let logbook = alerts.read_logbook();
+    let checking = Checking { flags, invocation, network: &network, context, repo, logbook };
 
     let read = if flags.infer {
         init::infer(invocation, &checking.context).await
@@ -117,46 +110,62 @@ async fn check(
             let examined = checking.examine(&manifest).await;
             (manifest, examined)
         }
-        Err(failure) => (Manifest::default(), Err(failure)),
+        Err(failure) => (Manifest::with_only(invocation.alert_settings()), Err(failure)),
     };
+    let is_narrowed = !flags.job.is_empty() || !flags.only.is_empty();
     let (mut report, narrowing, failure) = match examined {
         Ok((report, narrowing)) => (report, narrowing, None),
         Err(failure) => {
-            let is_narrowed = !flags.job.is_empty() || !flags.only.is_empty();
             let write_scope = if is_narrowed { WriteScope::CreateOnly } else { WriteScope::NoJob };
             (failure.report(invocation.now), write_scope, Some(failure))
         }
     };
-    let logbook =
-        flags.logbook.as_deref().map(|path| logbook::open(path).map_err(unwritable_logbook));
-    let logbook = logbook.transpose().unwrap_or_else(|check| {
-        report.checks.push(*check);
-        None
-    });
-    if let Some(write_scope) =
-        flags.issues.write_scope(invocation, &checking.context, narrowing).await
+    let file = alerts.open_logbook(&mut report);
+    let path = match flags.infer {
+        true => INFERRED.to_owned(),
+        false => invocation.name_on_github(&invocation.manifest_name()),
+    };
+    let (reach, owner) = ((&network, &checking.context), Owner::Manifest(path.clone()));
+    let logged = checking.logbook.as_ref().map(|logbook| logbook.posted(&path)).unwrap_or_default();
+    let mut posted = logged.clone();
+    if let Some(mut telling) =
+        alerts.telling(invocation, reach, (owner, &manifest.alert), narrowing).await?
     {
-        checking.tell(&manifest, write_scope, &mut report).await;
+        telling.channels.issues.iter_mut().for_each(|it| it.is_stuck = failure.is_some());
+        checking.tell(&manifest, &path, telling, &mut posted, &mut report).await;
     }
     // If a gap could not be reported, leave it open in the logbook so that the next run reports it.
-    let has = |rule: Rule, status: Status| {
-        report.checks.iter().any(|check| check.rule == rule && check.status == status)
+    let is_gap = |check: &Check| check.rule == Rule::WatchdogGap && check.status == Status::Warning;
+    let is_gap_untold = report.checks.iter().any(is_gap) && alerts::has_lost_an_alarm(&report);
+    let entry = Entry {
+        is_partial: is_narrowed || is_gap_untold,
+        owner: &path,
+        posted: (!posted.is_empty() || !logged.is_empty()).then_some(&posted),
     };
-    let is_gap_untold =
-        has(Rule::WatchdogGap, Status::Warning) && has(Rule::Alert, Status::Unverifiable);
-    if let Some(Err(error)) =
-        logbook.filter(|_| !is_gap_untold).map(|file| logbook::append(file, &report))
-    {
-        report.checks.push(*unwritable_logbook(error));
-    }
+    alerts::write_logbook(file.filter(|_| !is_gap_untold || posted != logged), &entry, &mut report);
     apply_waivers(&mut report, &manifest);
     Ok((report, failure))
 }
 
-fn unwritable_logbook(error: std::io::Error) -> Box<Check> {
-    let why = Unknown::because(format!("the logbook cannot be written ({error})"))
-        .fix("give --logbook a writable file");
-    Box::new(why.check(Rule::WatchdogGap, "logbook", "of the next gap"))
+fn turn_on_for_a_test(
+    alerts: &mut alerts::Options,
+    invocation: &Invocation,
+) -> Result<(), Failure> {
+    let notify = &mut alerts.posting.notify;
+    if *notify == Notify::Auto {
+        *notify = Notify::On;
+    }
+    let posts =
+        *notify == Notify::On && invocation.environment.variable(alerts::WEBHOOK_URL).is_some();
+    match alerts.issues {
+        Issues::Off if !posts => {
+            let help = "drop `--issues off`, or set FRESHDOG_WEBHOOK_URL";
+            return Err(Failure::usage("--test-alarm needs issues or a webhook", help));
+        }
+        Issues::Auto => alerts.issues = Issues::On,
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Checks of the watchdog itself come after the judge's, and can be waived like them.
@@ -171,6 +180,7 @@ impl Checking<'_> {
         let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
         let workflows = context.workflows();
         let whole = CheckInput::new(manifest, &workflows, invocation.now);
+        let is_narrowed = !flags.job.is_empty() || !flags.only.is_empty();
         let input = CheckInput {
             repo: repo.map(RepoName::to_string),
             only: flags.only.clone(),
@@ -179,7 +189,7 @@ impl Checking<'_> {
             presence: invocation.environment.presence(repo)?,
             running: invocation.environment.running(repo),
             retention: invocation.environment.retention(repo).unwrap_or(whole.retention),
-            logbook: flags.logbook.as_deref().and_then(|path| logbook::read(path).ok()),
+            logbook: self.logbook.as_ref().map(|logbook| logbook.times(is_narrowed)),
             ..whole
         };
         let (_progress, facts) =
@@ -205,30 +215,33 @@ impl Checking<'_> {
             (false, _) => None,
         });
         let write_scope = match (input.asks_everything(), input.jobs.is_empty()) {
-            (false, _) => WriteScope::CreateOnly,
+            (false, _) => WriteScope::SomeParts,
             (true, false) => WriteScope::SomeJobs,
             (true, true) => WriteScope::Everything,
         };
         Ok((report, write_scope))
     }
 
-    async fn tell(&self, manifest: &Manifest, write_scope: WriteScope, report: &mut Report) {
+    async fn tell(
+        &self,
+        manifest: &Manifest,
+        path: &str,
+        Telling { channels, write_scope, obstacle }: Telling<'_>,
+        posted: &mut Posted,
+        report: &mut Report,
+    ) {
         let Checking { flags, invocation, context, .. } = self;
-        let api = context.api().map(|api| api.with_budget(self.network.budget.clone()));
-        let path = if flags.infer {
-            INFERRED.to_owned()
-        } else {
-            invocation.name_on_github(&invocation.manifest_name())
-        };
-        let repository = match &api {
-            Ok(api) => api.repository().await.ok(),
-            Err(_) => None,
+        let api = channels.issues.as_ref().and_then(|issues| issues.api.as_ref().ok());
+        let repository = match api {
+            Some(api) => api.repository().await.ok(),
+            None => None,
         };
         let files = repository.and_then(|found| {
             Some(format!("{}/blob/{}", found.html_url.as_ref()?, found.default_branch))
         });
         // A token's expiry comes in an API reply, so it is not known earlier.
-        report.checks.extend(issues::expiring_tokens(invocation, self.network));
+        report.checks.extend(alerts::expiring_tokens(invocation, self.network));
+        report.checks.extend(obstacle);
         apply_waivers(report, manifest);
         let mut alarms = Alarms::of(
             &invocation.for_github(report),
@@ -239,21 +252,13 @@ impl Checking<'_> {
         );
         alarms.shared.may_only_create |= repository.is_none();
         let has_left = async |job: &str| {
-            let Some(api) = api.as_ref().ok().filter(|_| write_scope == WriteScope::Everything)
-            else {
+            let Some(api) = api.filter(|_| write_scope == WriteScope::Everything) else {
                 return false;
             };
-            let at_tip = manifest_on_default_branch(&api.briefly(), &path, manifest, context).await;
+            let at_tip = manifest_on_default_branch(&api.briefly(), path, manifest, context).await;
             at_tip.is_some_and(|at_tip| at_tip.jobs.iter().all(|known| known.name != job))
         };
-        let is_dry_run = flags.issues == Issues::DryRun;
-        let channel = IssueChannel {
-            api: api.clone(),
-            manifest: &path,
-            settings: &manifest.alert,
-            is_dry_run,
-        };
-        alert::deliver(&channel, alarms, has_left, report).await;
+        channels.deliver(alarms, has_left, posted, report).await;
     }
 }
 

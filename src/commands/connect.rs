@@ -160,9 +160,13 @@ impl Network {
 
     /// Whether a remote on `host` may be a repository of this API. An SSH alias gives no way to know.
     fn may_serve(&self, host: &str) -> bool {
+        let host = host.to_lowercase();
+        let host = host.trim_start_matches("ssh.").trim_start_matches("www.");
+        // `github.com-work` is a common alias, but `github.company.com` is another server.
+        let is_alias = |rest: &str| rest.starts_with(['-', '_']) && !rest.contains('.');
         self.is_named
             || !host.contains('.')
-            || host.trim_start_matches("ssh.").starts_with("github.com")
+            || host.strip_prefix("github.com").is_some_and(|it| it.is_empty() || is_alias(it))
     }
 
     /// Whether the token may be sent to the git remote at `address`.

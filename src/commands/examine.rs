@@ -7,7 +7,11 @@ use crate::model::{Fact, Report, Timeline};
 
 pub async fn report(input: &CheckInput<'_>, facts: &Facts, context: &Context) -> Fact<Report> {
     let findings = facts.resolve_all(context, &judge::tasks(input, facts)).await?;
-    Ok(judge::report(input, findings))
+    let mut report = judge::report(input, findings);
+    for job in &mut report.jobs {
+        job.runbook = input.manifest.job(&job.name).and_then(|job| job.runbook.clone());
+    }
+    Ok(report)
 }
 
 pub async fn timelines(

@@ -30,7 +30,7 @@ impl Failure {
     pub fn report(&self, now: Time) -> Report {
         let check = |subject: &str, why: &str, help: &str| {
             let message = format!("nothing was checked: {}", mask_secrets(why));
-            Check::new(Rule::Coverage, Status::Unverifiable, subject, message)
+            Check::new(Rule::Usage, Status::Unverifiable, subject, message)
                 .via(Via::Manifest)
                 .fix(help)
         };

@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::failure::Failure;
 use crate::evidence::sources::KINDS;
 use crate::git::root_of;
-use crate::manifest::{Job, Manifest, SIZE_LIMIT};
+use crate::manifest::{AlertSettings, Job, Manifest, SIZE_LIMIT};
 use crate::model::Report;
 use crate::render::{Detail, Format};
 use crate::schedule::{Time, parse_duration};
@@ -138,13 +138,21 @@ impl Invocation {
         report
     }
 
+    fn manifest_bytes(&self) -> std::io::Result<Vec<u8>> {
+        let (file, mut bytes) = (std::fs::File::open(self.manifest_path())?, Vec::new());
+        file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    /// Also from a manifest that is invalid.
+    pub fn alert_settings(&self) -> AlertSettings {
+        Manifest::alert_settings(&self.manifest_bytes().unwrap_or_default())
+    }
+
     pub fn read_manifest(&self) -> Result<Manifest, Failure> {
-        let (path, mut bytes) = (self.manifest_path(), Vec::new());
-        let read = std::fs::File::open(&path)
-            .and_then(|file| file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes));
+        let path = self.manifest_path();
         let shown = path.strip_prefix(".").unwrap_or(&path).display();
-        match read {
-            Ok(_) => Ok(Manifest::parse(&self.manifest_name(), &bytes, KINDS)?),
+        match self.manifest_bytes() {
+            Ok(bytes) => Ok(Manifest::parse(&self.manifest_name(), &bytes, KINDS)?),
             Err(error) if error.kind() == ErrorKind::NotFound => Err(Failure::usage(
                 format!("there is no {shown}"),
                 "run `freshdog init` to draft one, or `freshdog check --infer` to do without",

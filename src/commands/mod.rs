@@ -1,5 +1,6 @@
 //! One module a command. Each has its `Options`, and a `run` that joins evidence, judge and alerts.
 
+mod alerts;
 pub mod audit;
 pub mod check;
 mod connect;
@@ -11,7 +12,6 @@ mod failure;
 pub mod fleet;
 pub mod init;
 mod invocation;
-mod issues;
 mod outcome;
 pub mod prove;
 pub mod replay;

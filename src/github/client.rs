@@ -87,6 +87,9 @@ struct Shared {
     pace: Duration,
     next_turn: Cell<Duration>,
     token_expiry: Rc<Cell<Option<Time>>>,
+    /// So many of the token's requests are left to other clients, and until when that is all it has.
+    reserve: u64,
+    spent_until: Cell<Duration>,
 }
 
 impl Client {
@@ -99,12 +102,15 @@ impl Client {
             pace: Duration::ZERO,
             next_turn: Cell::default(),
             token_expiry: Rc::default(),
+            reserve: 0,
+            spent_until: Cell::default(),
         };
         Client { shared: Rc::new(shared), budget, resting_until: Rc::default() }
     }
 
     /// The same token at `base`, under limits of its own, with at least `pace` between calls.
-    pub fn at(&self, base: Url, pace: Duration) -> Client {
+    /// It takes the rate limit for spent when `reserve` requests are left.
+    pub fn at(&self, base: Url, pace: Duration, reserve: u64) -> Client {
         let shared = Shared {
             base,
             token: self.shared.token.clone(),
@@ -113,6 +119,8 @@ impl Client {
             pace,
             next_turn: Cell::default(),
             token_expiry: self.shared.token_expiry.clone(),
+            reserve,
+            spent_until: Cell::default(),
         };
         Client {
             shared: Rc::new(shared),
@@ -186,7 +194,8 @@ impl Client {
     async fn send_to_api(&self, call: &Call, url: &Url) -> Result<Reply, Fault> {
         let mut retries = Retries::new(&self.budget, call.repeat);
         loop {
-            let rest = self.resting_until.get().saturating_sub(self.budget.elapsed());
+            let until = self.resting_until.get().max(self.shared.spent_until.get());
+            let rest = until.saturating_sub(self.budget.elapsed());
             if !rest.is_zero() && !self.budget.wait(rest).await {
                 return Err(Fault::RateLimited);
             }
@@ -199,6 +208,11 @@ impl Client {
             }
             if let Some(expiry) = reply.and_then(token_expiry) {
                 self.shared.token_expiry.set(Some(expiry));
+            }
+            if let Some(wait) = reply.filter(|_| self.shared.reserve > 0).and_then(|reply| {
+                net::until_reset(reply, self.shared.reserve, self.budget.wall_clock())
+            }) {
+                self.shared.spent_until.set(self.budget.elapsed().saturating_add(wait));
             }
             let limit =
                 reply.and_then(|reply| net::rate_limit_wait(reply, self.budget.wall_clock()));
@@ -250,5 +264,8 @@ impl Client {
 
 fn token_expiry(reply: &Reply) -> Option<Time> {
     let text = reply.header("github-authentication-token-expiration")?.replace("UTC", "+0000");
-    Some(DateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S %z").ok()?.to_utc())
+    let expiry = DateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S %z").ok()?;
+    // For some fine-grained tokens, GitHub has sent the present time here.
+    let date = reply.header("date").and_then(|date| DateTime::parse_from_rfc2822(date).ok());
+    date.is_none_or(|date| (expiry - date).num_seconds().abs() > 60).then(|| expiry.to_utc())
 }

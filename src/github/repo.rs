@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::replies::Repository;
+use super::replies::{Repository, User};
 use super::{ApiError, Call, Client, RepoName};
 use crate::net::{Budget, Fault, Repeat, Reply};
 
@@ -140,6 +140,15 @@ impl RepoApi {
             )
         };
         self.repository.get_or_init(read).await.as_ref().map_err(ApiError::clone)
+    }
+
+    /// The person whose token this is.
+    pub async fn viewer(&self) -> Result<User, ApiError> {
+        let mut url = self.client.base().clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().push("user");
+        }
+        parse(&*self.read_once(Call::get(url)).await?)
     }
 
     /// Uses the repository's current name, so that a rename costs one redirect and no write is

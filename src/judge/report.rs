@@ -23,7 +23,7 @@ pub fn tasks<'a>(input: &'a CheckInput<'a>, facts: &'a Facts) -> Vec<Task<'a>> {
 }
 
 fn watchdog(input: &CheckInput<'_>, facts: &Facts) -> Asked<Findings> {
-    let mut checks = if input.is_narrowed() { Vec::new() } else { gap::judge(input, facts)? };
+    let mut checks = gap::judge(input, facts)?;
     if input.asks(Part::Workflows) && input.jobs.is_empty() {
         checks.extend(coverage::judge(input));
     }

@@ -84,6 +84,24 @@ impl Manifest {
         }
     }
 
+    /// Whatever can be read of `[alert]`, even in an invalid manifest: that is when it is needed.
+    pub fn alert_settings(bytes: &[u8]) -> AlertSettings {
+        let text = crate::text::decode(bytes);
+        let reader = Reader::new("", &text, Vec::new());
+        // A syntax error can take the rest of the document with it.
+        let own_table = text.find("[alert]").and_then(|start| text.get(start..));
+        let settings = [text.as_ref()].into_iter().chain(own_table).find_map(|text: &str| {
+            let (document, _) = DeTable::parse_recoverable(text);
+            let top = Table::open(&reader, document.get_ref(), 0..0, ["alert"].into_iter());
+            top.tables("alert", keys::ALERT).first().map(AlertSettings::read)
+        });
+        settings.unwrap_or_default()
+    }
+
+    pub fn with_only(alert: AlertSettings) -> Manifest {
+        Manifest { alert, ..Manifest::default() }
+    }
+
     pub fn job(&self, name: &str) -> Option<&Job> {
         self.jobs.get(*self.job_places.get(&name.to_lowercase())?)
     }

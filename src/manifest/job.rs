@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::{NaiveDate, TimeDelta};
 use chrono_tz::Tz;
 
-use super::settings::{login, moment};
+use super::settings::{login, moment, runbook};
 use super::table::Table;
 use super::{Kind, Output, WorkflowName};
 use crate::model::{CredentialKind, Level};
@@ -29,6 +29,7 @@ pub struct Job {
     skip: Vec<(NaiveDate, NaiveDate)>,
     zone: Option<Tz>,
     pub owners: Vec<String>,
+    pub runbook: Option<String>,
     pub credentials: Vec<Declared>,
     pub permissions: Vec<(String, Level)>,
     pub verify: Option<String>,
@@ -63,6 +64,7 @@ impl Job {
             grace: table.parse("grace", parse_duration),
             since: table.parse("since", |typed| moment(typed, zone).map(|(start, _)| start)),
             owners: table.list("owners", login),
+            runbook: table.parse("runbook", runbook),
             credentials: credentials(table),
             permissions: table.map("permissions", permission),
             verify: table.text("verify"),

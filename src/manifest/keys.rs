@@ -37,7 +37,7 @@ pub const TOP: &[Key] = &[
     key("job", Tables(JOB), "A scheduled job to watch"),
     key("waive", Tables(WAIVE), "A finding to accept for a while"),
     key("ignore", Tables(IGNORE), "A scheduled workflow that is deliberately not watched"),
-    key("alert", Table(ALERT), "How issues are opened"),
+    key("alert", Table(ALERT), "How people are told"),
 ];
 
 #[rustfmt::skip]
@@ -52,6 +52,7 @@ pub const JOB: &[Key] = &[
     key("since", Text, "The date on which the job began"),
     key("skip", Texts, "Days on which it does not run: 2026-12-25, or \"2026-12-24..2026-12-26\""),
     key("owners", Texts, "Who is assigned to its issue"),
+    key("runbook", Text, "A web page on what to do when it fails, linked in its issue and messages"),
     key("secrets", Texts, "Secrets that it needs, beyond those the workflow shows"),
     key("optional_secrets", Texts, "Secrets that it can do without"),
     key("variables", Texts, "Variables that it needs, beyond those the workflow shows"),
@@ -108,5 +109,6 @@ pub const IGNORE: &[Key] = &[
 pub const ALERT: &[Key] = &[
     key("labels", Texts, "Labels for new issues"),
     key("assignees", Texts, "Who is assigned when a job has no owners"),
-    key("remind", Text, "Comment again after this long, such as 7d"),
+    key("remind", Text, "Tell again after this long, such as 7d"),
+    key("webhook", Text, "What FRESHDOG_WEBHOOK_URL leads to: slack, discord, ntfy or json"),
 ];

@@ -24,7 +24,7 @@ pub use output::Output;
 pub use pattern::{Pattern, composed};
 pub use problem::Invalid;
 pub use schema::schema;
-pub use settings::{AlertSettings, Waiver};
+pub use settings::{AlertSettings, Service, Waiver};
 pub use source::{Kind, Landing, Location, Spec, Subject, Target};
 pub use table::Table;
 pub use workflow_name::WorkflowName;

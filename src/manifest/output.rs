@@ -93,6 +93,13 @@ impl Output {
         // A table of strings may hold secrets by mistake, even where no source will read it.
         let maps = options(kinds).filter(|key| matches!(key.shape, Shape::Map));
         maps.for_each(|key| table.conceal_unless(key.name, |value| value.starts_with("FRESHDOG_")));
+        table.conceal_unless("url", |url| !url.contains(['@', '?', '#']));
+        if table.peek("path").is_some_and(has_credentials_or_query) {
+            table.conceal_unless("path", |_| false);
+            let help = "if it is one, start it with `https://`";
+            table.refuse("path", "this path looks like a web address", help);
+            return None;
+        }
         let kind = kind_of(table, kinds)?;
         refuse_foreign_keys(table, &kind.spec, kinds);
         let Target { spec, subject, repo, location, permission, source } = (kind.read)(table)?;
@@ -203,6 +210,19 @@ fn counts_anyone(typed: &str) -> Result<bool, Mistake> {
             "to count one person's or bot's commits, use `author`",
         )),
     }
+}
+
+/// Reports name a path in full, so one that is a mistyped address would give its secret away.
+fn has_credentials_or_query(path: &str) -> bool {
+    let has_password = path.rsplit_once('@').is_some_and(|(user, _)| {
+        user.split_once(':').is_some_and(|(name, _)| name.len() > 1 || !user.contains(['/', '\\']))
+    });
+    let has_query = path.split_once('?').is_some_and(|(before, query)| {
+        query.contains('=')
+            && !before.ends_with(['?', '=', '*'])
+            && !query.starts_with(['?', '/', '*'])
+    });
+    has_password || has_query || path.contains("://")
 }
 
 fn kind_of(table: &Table<'_>, kinds: &'static [Kind]) -> Option<&'static Kind> {

@@ -11,6 +11,10 @@ use crate::text::{Mistake, Place};
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
 
+/// Keys whose value is never a secret.
+pub const PLAIN_KEYS: [&str; 7] =
+    ["name", "workflow", "cadence", "tolerance", "grace", "since", "until"];
+
 pub struct Reader<'a> {
     file: &'a str,
     text: &'a str,
@@ -60,7 +64,9 @@ impl<'a> Reader<'a> {
 
     pub fn refuse_syntax(&self, error: &toml::de::Error) {
         let span = error.span().unwrap_or(0..0);
-        let line = self.text.lines().nth(self.place(&span).line - 1).unwrap_or_default();
+        let number = self.place(&span).line - 1;
+        let line = self.text.lines().nth(number).unwrap_or_default();
+        self.conceal_values(self.line_starts.get(number).copied().unwrap_or(0), line);
         let help = if line.contains(['“', '”', '‘', '’']) {
             "use straight quotes (\"), not curly ones"
         } else if line.contains('\\') {
@@ -92,7 +98,36 @@ impl<'a> Reader<'a> {
         self.concealed.borrow_mut().push(span);
     }
 
+    /// Nothing says what a value holds that no key reads.
+    pub fn conceal_within(&self, value: &Value<'_>) {
+        match value.get_ref() {
+            DeValue::Table(table) => table.values().for_each(|it| self.conceal_within(it)),
+            DeValue::Array(items) => items.iter().for_each(|it| self.conceal_within(it)),
+            DeValue::Boolean(_) => {}
+            _ => self.conceal_words(value.span()),
+        }
+    }
+
+    /// A line that does not parse is shown only by its first key and its punctuation, unless that
+    /// key never holds a secret.
+    fn conceal_values(&self, start: usize, line: &str) {
+        let is_key = |c: char| c.is_alphanumeric() || " \t_-.[]".contains(c);
+        let (key, rest) = line.split_at(line.find(|c| !is_key(c)).unwrap_or(line.len()));
+        if !PLAIN_KEYS.contains(&key.trim()) || rest.contains(['{', '@', '?']) {
+            let is_shown = rest.starts_with('=') || key.trim_start().starts_with('[');
+            self.conceal_words(start + if is_shown { key.len() } else { 0 }..start + line.len());
+        }
+    }
+
+    fn conceal_words(&self, span: Range<usize>) {
+        let letters = self.typed(span.clone()).char_indices().filter(|(_, c)| c.is_alphanumeric());
+        letters.for_each(|(at, c)| self.conceal(span.start + at..span.start + at + c.len_utf8()));
+    }
+
     pub fn refuse_type(&self, value: &Value<'_>, key: &str, wanted: &str, example: &str) {
+        if value.get_ref().is_table() || value.get_ref().is_array() {
+            self.conceal_within(value);
+        }
         let found = value.get_ref().type_str();
         let message = format!("`{key}` takes {wanted}, not this {found}");
         self.refuse(value.span(), message, format!("write it as `{example}`"));

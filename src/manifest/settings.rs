@@ -72,11 +72,24 @@ pub struct AlertSettings {
     pub labels: Vec<String>,
     pub assignees: Vec<String>,
     pub remind: Option<TimeDelta>,
+    pub webhook: Option<Service>,
+}
+
+/// What is at the other end of the webhook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Service {
+    Slack,
+    Discord,
+    Ntfy,
+    Json,
 }
 
 impl AlertSettings {
     pub(super) fn read(table: &Table<'_>) -> AlertSettings {
+        // A webhook's address is a secret, and is easily pasted here.
+        table.conceal_unless("webhook", |typed| typed.len() < 12);
         AlertSettings {
+            webhook: table.parse("webhook", service),
             labels: table.list("labels", |label| Ok(label.trim().to_owned())),
             assignees: table.list("assignees", login),
             remind: table.parse("remind", parse_duration),
@@ -84,7 +97,31 @@ impl AlertSettings {
     }
 }
 
+fn service(typed: &str) -> Result<Service, Mistake> {
+    clap::ValueEnum::from_str(typed.trim(), true).map_err(|_| {
+        let help = "write slack, discord, ntfy or json; its address goes in FRESHDOG_WEBHOOK_URL";
+        Mistake::new("this is no kind of webhook", help)
+    })
+}
+
+pub(super) fn runbook(typed: &str) -> Result<String, Mistake> {
+    let url = url::Url::parse(typed.trim()).ok().filter(|url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
+    });
+    url.map(String::from).ok_or_else(|| {
+        Mistake::new(
+            "this is no plain web address",
+            "write one that starts with `https://`, with no password",
+        )
+    })
+}
+
 fn rule(typed: &str) -> Result<Rule, Mistake> {
+    if Rule::from_id(typed.trim()) == Some(Rule::Usage) {
+        return Err(Mistake::new("a usage error cannot be waived", "remove this waiver"));
+    }
     Rule::from_id(typed.trim()).ok_or_else(|| {
         let help = match words::nearest(typed, Rule::ALL.iter().map(|rule| rule.id())) {
             Some(near) => format!("did you mean `{near}`?"),

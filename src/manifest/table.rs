@@ -1,7 +1,7 @@
 //! Typed access to one TOML table, whose keys ignore letter case.
 
 use super::keys::{self, Key};
-use super::reader::{Reader, Value};
+use super::reader::{PLAIN_KEYS, Reader, Value};
 use crate::text::Mistake;
 use crate::text::{Place, words};
 use std::ops::Range;
@@ -22,10 +22,14 @@ impl<'r> Table<'r> {
             match known.clone().find(|name| name.eq_ignore_ascii_case(typed)) {
                 Some(name) if entries.iter().any(|entry| entry.name == name) => {
                     reader.refuse(key.span(), format!("`{name}` is given twice"), "keep one");
+                    reader.conceal_within(value);
                 }
                 Some(name) => entries.push(Entry { name, key: key.span(), value }),
                 None => {
                     has_unknown_key = true;
+                    if words::nearest(typed, PLAIN_KEYS).is_none() {
+                        reader.conceal_within(value);
+                    }
                     let help = help_for_unknown(typed, known.clone(), &reader.output_keys);
                     reader.refuse(key.span(), format!("unknown key `{typed}`"), help);
                 }
@@ -163,6 +167,11 @@ impl<'a> Table<'a> {
         });
         let secrets = values.filter(|value| !value.get_ref().as_str().is_some_and(&harmless));
         secrets.for_each(|secret| self.reader.conceal(secret.span()));
+    }
+
+    /// The string under `key`, as it is.
+    pub fn peek(&self, key: &str) -> Option<&'a str> {
+        self.entry(key)?.value.get_ref().as_str()
     }
 
     pub fn flag(&self, key: &str) -> bool {

@@ -31,6 +31,7 @@ pub struct JobReport {
     pub story: Vec<String>,
     /// The run or pull request that the story ends on.
     pub link: Option<String>,
+    pub runbook: Option<String>,
     /// For the logbook.
     #[serde(skip)]
     pub sizes: Vec<LoggedSize>,
@@ -164,6 +165,8 @@ impl Serialize for Report {
             stopped: Option<Stop>,
             story: &'a [String],
             link: &'a Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            runbook: &'a Option<String>,
         }
         #[derive(Serialize)]
         struct Whole<'a> {
@@ -185,6 +188,7 @@ impl Serialize for Report {
             stopped: job.stopped,
             story: &job.story,
             link: &job.link,
+            runbook: &job.runbook,
         });
         let Report { version, now, strict, ref checks, ref notes, ref issues, .. } = *self;
         let (verdict, jobs) = (self.verdict(), jobs.collect());

@@ -45,6 +45,7 @@ rules! {
     InvalidWorkflow = "invalid-workflow",
     TopOfHour = "top-of-hour",
     Coverage = "coverage",
+    Usage = "usage",
     Alert = "alert",
     WatchdogGap = "watchdog-gap",
     Waiver = "waiver",

@@ -36,6 +36,12 @@ impl Budget {
         }
     }
 
+    /// As long as this one, from now.
+    pub fn restarted(&self) -> Budget {
+        let skipped = self.skipped.as_ref().map(|_| Arc::default());
+        Budget { started: Instant::now(), wall_clock_at_start: self.wall_clock(), skipped, ..*self }
+    }
+
     /// The part for reading, which leaves time to send the alarm.
     pub fn for_reads(&self) -> Budget {
         let kept_back = (self.length * 2 / 5).min(Duration::from_secs(90));

@@ -9,5 +9,5 @@ mod web;
 pub use budget::Budget;
 pub use fault::Fault;
 pub use reply::{REDIRECT_LIMIT, Reply};
-pub use retry::{Repeat, Retries, rate_limit_wait};
+pub use retry::{Repeat, Retries, rate_limit_wait, until_reset};
 pub use web::{Web, is_loopback};

@@ -67,16 +67,20 @@ pub fn rate_limit_wait(reply: &Reply, wall_clock: Time) -> Option<Duration> {
     if !matches!(reply.status.as_u16(), 403 | 429) {
         return None;
     }
-    let until_reset = || {
-        reply.header("x-ratelimit-remaining").filter(|left| *left == "0")?;
-        let reset = reply.header("x-ratelimit-reset").and_then(|reset| reset.parse().ok());
-        let reset = reset.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
-        let now = date(reply, "date").unwrap_or(wall_clock);
-        Some(reset.map_or(UNNAMED_LIMIT, |reset| (reset - now).to_std().unwrap_or_default()))
-    };
     let says_so =
         || reply.status == 429 || String::from_utf8_lossy(&reply.body).contains("rate limit");
-    retry_after(reply).or_else(until_reset).or_else(|| says_so().then_some(UNNAMED_LIMIT))
+    retry_after(reply)
+        .or_else(|| until_reset(reply, 0, wall_clock))
+        .or_else(|| says_so().then_some(UNNAMED_LIMIT))
+}
+
+/// How long until the rate limit is renewed, if at most `left` of its requests remain.
+pub fn until_reset(reply: &Reply, left: u64, wall_clock: Time) -> Option<Duration> {
+    reply.header("x-ratelimit-remaining")?.parse().ok().filter(|remaining| left >= *remaining)?;
+    let reset = reply.header("x-ratelimit-reset").and_then(|reset| reset.parse().ok());
+    let reset = reset.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+    let now = date(reply, "date").unwrap_or(wall_clock);
+    Some(reset.map_or(UNNAMED_LIMIT, |reset| (reset - now).to_std().unwrap_or_default()))
 }
 
 fn retry_after(reply: &Reply) -> Option<Duration> {

@@ -54,6 +54,9 @@ pub fn diagnosis(block: &Block<'_>) -> String {
     {
         out += &format!("- {link}\n");
     }
+    if let Some(link) = block.job.runbook.as_deref().and_then(|url| link("Runbook", url)) {
+        out += &format!("- {link}\n");
+    }
     out.extend(block.rows(false).into_iter().map(|check| item(check, false)));
     out
 }

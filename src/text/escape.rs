@@ -96,6 +96,7 @@ pub fn mask_secrets(text: &str) -> String {
     static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let shapes = [
             r#"://([^\s/"']*)@"#,
+            r#"://([^\s/"':]*:[^\s"']*)@"#,
             r#"(\w+:[^\s/"'@]+)@\w"#,
             r#"(?:://[^\s"'?]*)\?([^\s"']*)|\w\?(\w+=[^\s"']*)"#,
             r#"["'](?i:bearer|basic|token) ([^\s"']+)["']"#,

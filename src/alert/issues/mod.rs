@@ -1,7 +1,11 @@
 //! The channel that keeps one GitHub issue for each alarm.
 
 mod apply;
-mod deliver;
+mod body;
+mod channel;
+mod owner;
+mod plan;
 mod tracker;
 
-pub use deliver::{IssueChannel, deliver};
+pub use channel::{IssueChannel, Issues};
+pub use owner::Owner;

@@ -1,5 +1,7 @@
-//! Reads and writes this manifest's issues.
+//! Reads and writes the issues that have a marker.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use http::Method;
@@ -7,9 +9,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::alert::marker::Topic;
-use crate::alert::plan::{Closed, Draft, TrackedIssue};
-use crate::github::replies::Issue;
+use super::body::Body;
+use super::plan::{Closed, Draft, TrackedIssue};
+use crate::github::replies::{Issue, User};
 use crate::github::{ApiError, RepoApi, Route};
 use crate::net::{Repeat, Retries};
 use crate::schedule::Time;
@@ -20,13 +22,18 @@ const TRIES: usize = 6;
 const LIST_LAG: Duration = Duration::from_secs(2);
 /// GitHub takes no more on one issue.
 const ASSIGNEE_LIMIT: usize = 10;
+const PAGE_SIZE: usize = 100;
+/// Strangers can open any number of issues with a marker, and each author costs a request.
+const LOOKUP_LIMIT: usize = 20;
 
 pub struct Tracker<'a> {
-    pub api: &'a RepoApi,
-    pub manifest: &'a str,
+    api: &'a RepoApi,
+    /// Whether each author who had to be looked up is one of ours.
+    authors: RefCell<HashMap<String, bool>>,
 }
 
 pub struct Created {
+    pub number: u64,
     pub url: Option<String>,
     /// What GitHub refused to set: "labels" or "assignees".
     pub left_out: Vec<&'static str>,
@@ -37,62 +44,106 @@ struct Comment {
     body: Option<String>,
 }
 
-impl Tracker<'_> {
+#[derive(Deserialize)]
+struct Access {
+    permission: Option<String>,
+}
+
+fn tracked(issue: &Issue) -> Option<TrackedIssue> {
+    let reason = issue.state_reason.as_deref();
+    let closed = (issue.state.as_deref() == Some("closed")).then(|| Closed {
+        at: issue.closed_at.unwrap_or(Time::UNIX_EPOCH),
+        as_not_planned: reason == Some("not_planned"),
+    });
+    let is_folded = closed.is_some() && reason == Some("duplicate");
+    let body = issue.body.as_ref().filter(|_| issue.pull_request.is_none() && !is_folded)?;
+    let body = Body::parse(body)?;
+    Some(TrackedIssue { number: issue.number, url: issue.html_url.clone(), body, closed })
+}
+
+/// A refusal is an answer: "no". An outage is none.
+fn unless_refused<T>(reply: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+    match reply {
+        Err(error) if matches!(error.status(), Some(400..500)) => Ok(None),
+        reply => reply.map(Some),
+    }
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(api: &'a RepoApi) -> Tracker<'a> {
+        Tracker { api, authors: RefCell::default() }
+    }
+
     /// Anyone can open an issue with a marker in it, so its author must be one of ours.
-    fn recognise(&self, issue: &Issue) -> Option<TrackedIssue> {
-        let is_trusted = issue.user.as_ref().is_some_and(|user| user.is_bot())
-            || matches!(
-                issue.author_association.as_deref(),
-                Some("OWNER" | "MEMBER" | "COLLABORATOR")
-            );
-        let reason = issue.state_reason.as_deref();
-        let closed = (issue.state.as_deref() == Some("closed")).then(|| Closed {
-            at: issue.closed_at.unwrap_or(Time::UNIX_EPOCH),
-            as_not_planned: reason == Some("not_planned"),
-        });
-        let is_folded = closed.is_some() && reason == Some("duplicate");
-        let body = issue
-            .body
-            .as_ref()
-            .filter(|_| is_trusted && issue.pull_request.is_none() && !is_folded)?;
-        let topic = Topic::of_body(body, self.manifest)?;
-        Some(TrackedIssue {
-            number: issue.number,
-            url: issue.html_url.clone(),
-            topic,
-            body: body.clone(),
-            closed,
-        })
+    async fn recognise(&self, mut issues: Vec<Issue>) -> Result<Vec<TrackedIssue>, ApiError> {
+        issues.sort_by_key(|issue| issue.author_association.as_deref() != Some("CONTRIBUTOR"));
+        let mut ours = Vec::new();
+        for issue in &issues {
+            if let Some(tracked) = tracked(issue)
+                && self.trusts(issue).await?
+            {
+                ours.push(tracked);
+            }
+        }
+        Ok(ours)
+    }
+
+    async fn trusts(&self, issue: &Issue) -> Result<bool, ApiError> {
+        let association = issue.author_association.as_deref();
+        if issue.user.as_ref().is_some_and(User::is_bot)
+            || matches!(association, Some("OWNER" | "MEMBER" | "COLLABORATOR"))
+        {
+            return Ok(true);
+        }
+        // To a token that may not read memberships, a private member looks like an outsider.
+        let Some(login) = issue.user.as_ref().and_then(|user| user.login.as_ref()) else {
+            return Ok(false);
+        };
+        let known = self.authors.borrow().get(login).copied();
+        if known.is_some() || self.authors.borrow().len() >= LOOKUP_LIMIT {
+            return Ok(known == Some(true));
+        }
+        let route = Route::new("collaborators").segment(login).path("permission");
+        let access = unless_refused(self.api.get::<Access>(route).await)?;
+        let is_ours =
+            matches!(access.and_then(|it| it.permission).as_deref(), Some("admin" | "write"))
+                || (!self.api.client.token_is_short_lived()
+                    && unless_refused(self.api.viewer().await)?
+                        .is_some_and(|viewer| viewer.login.as_ref() == Some(login)));
+        self.authors.borrow_mut().insert(login.clone(), is_ours);
+        Ok(is_ours)
     }
 
     /// Reads every page. A search or a label filter could miss an issue.
     pub async fn open(&self) -> Result<Vec<TrackedIssue>, ApiError> {
-        let issues = self
-            .api
-            .list_all(Route::new("issues").with("state", "open").with("per_page", 100), None)
-            .await?;
-        Ok(issues.iter().filter_map(|issue| self.recognise(issue)).collect())
+        let route = || Route::new("issues").with("state", "open").with("per_page", PAGE_SIZE);
+        let mut issues: Vec<Issue> = self.api.list_all(route(), None).await?;
+        // An issue that is closed between two pages moves another onto the page already read.
+        if issues.len() >= PAGE_SIZE {
+            issues.extend(self.api.list_all(route().with("direction", "asc"), None).await?);
+            issues.sort_by_key(|issue| issue.number);
+            issues.dedup_by_key(|issue| issue.number);
+        }
+        self.recognise(issues).await
     }
 
-    /// The last 1,000 at most, and only until each of `topics` has been seen.
-    pub async fn closed(&self, topics: &[&Topic]) -> Result<Vec<TrackedIssue>, ApiError> {
-        let known = |issues: &[Issue]| -> Vec<TrackedIssue> {
-            issues.iter().filter_map(|issue| self.recognise(issue)).collect()
-        };
-        let has_all = |issues: &[Issue]| {
-            let known = known(issues);
-            topics.iter().all(|topic| known.iter().any(|issue| issue.topic == **topic))
-        };
+    /// Those among the last 1,000.
+    pub async fn closed(&self) -> Result<Vec<TrackedIssue>, ApiError> {
         let route = Route::new("issues")
             .with("state", "closed")
             .with("sort", "updated")
-            .with("per_page", 100);
-        Ok(known(&self.api.briefly().list(route, None, 10, has_all).await?.items))
+            .with("per_page", PAGE_SIZE);
+        self.recognise(self.api.briefly().list(route, None, 10, |_| false).await?.items).await
+    }
+
+    pub async fn is_open(&self, number: u64) -> Result<bool, ApiError> {
+        let issue: Issue = self.api.get(Route::new("issues").segment(number)).await?;
+        Ok(issue.state.as_deref() == Some("open"))
     }
 
     /// If GitHub refuses a label or an assignee, the issue is created without it.
     pub async fn create(&self, draft: &Draft, labels: &[String]) -> Result<Created, ApiError> {
-        let Draft { topic, title, body, assignees } = draft;
+        let Draft { title, body, assignees } = draft;
         let assignees = assignees.get(..ASSIGNEE_LIMIT).unwrap_or(assignees);
         let extras = [("labels", labels), ("assignees", assignees)];
         let is_given =
@@ -106,30 +157,31 @@ impl Tracker<'_> {
             let kept = extras
                 .iter()
                 .filter(|(name, values)| !values.is_empty() && !left_out.contains(name));
-            let fields = [("title", json!(title)), ("body", json!(body))]
+            let fields = [("title", json!(title)), ("body", json!(body.to_string()))]
                 .into_iter()
                 .chain(kept.map(|(name, values)| (*name, json!(values))));
             let request: Value = fields.collect();
             let post = async || {
-                Ok(self
-                    .api
-                    .write::<Issue>(Method::POST, Route::new("issues"), request.clone())
-                    .await?
-                    .html_url)
+                let route = Route::new("issues");
+                let issue: Issue = self.api.write(Method::POST, route, request.clone()).await?;
+                Ok((issue.number, issue.html_url))
             };
             let find = async || {
-                Ok(self
-                    .open()
-                    .await?
-                    .into_iter()
-                    .find(|issue| issue.topic == *topic)
-                    .map(|issue| issue.url))
+                let is_it =
+                    |it: &TrackedIssue| it.body.owner == body.owner && it.body.topic == body.topic;
+                Ok(self.open().await?.into_iter().find(is_it).map(|it| (it.number, it.url)))
             };
             match self.once(post, find).await {
                 Err(error)
                     if matches!(error.status(), Some(403 | 404 | 422))
                         && choices.peek().is_some() => {}
-                outcome => return outcome.map(|url| Created { url, left_out: left_out.to_vec() }),
+                outcome => {
+                    return outcome.map(|(number, url)| Created {
+                        number,
+                        url,
+                        left_out: left_out.to_vec(),
+                    });
+                }
             }
         }
     }

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::report::{FleetReport, JobKey, key, statuses};
 use super::scope::{FleetTarget, Scope, Shard, label};
+use crate::alert::Sighting;
 use crate::model::{Check, Fact, Report, Rule, Status, Unknown};
 use crate::schedule::Time;
 use crate::text::words;
@@ -17,8 +18,10 @@ use crate::text::words;
 /// Room for some 30,000 repositories.
 const SIZE_LIMIT: u64 = 256 << 20;
 const FOLDER_DEPTH: usize = 3;
-/// A shard that is this much older than the newest is left over from another sweep.
-const SAME_SWEEP: TimeDelta = TimeDelta::days(1);
+/// A report that is older is left over from another sweep.
+const AGE_LIMIT: TimeDelta = TimeDelta::days(1);
+/// The clocks of two machines may differ by this much.
+const SKEW: TimeDelta = TimeDelta::hours(1);
 
 /// The shards of one command line, by their index.
 type Sweeps = BTreeMap<(BTreeSet<FleetTarget>, u64, Question), BTreeMap<u64, FleetReport>>;
@@ -34,7 +37,7 @@ pub fn merge(
 ) -> FleetReport {
     let (mut sweeps, mut gaps) = (Sweeps::new(), Vec::new());
     for path in paths.iter().flat_map(|path| reports_in(path)) {
-        match read(&path) {
+        match read(&path, now) {
             Ok(part) => keep_newest(&mut sweeps, part),
             Err(why) => {
                 let shown = path.display().to_string();
@@ -45,10 +48,16 @@ pub fn merge(
     let newest = sweeps.values().flat_map(BTreeMap::values).map(|part| part.report.now).max();
     let newest = newest.unwrap_or(now);
     let mut fleet = FleetReport::new(newest, Scope::default(), strict);
-    for ((targets, count, _), mut parts) in sweeps {
+    fleet.scope.has_no_report = sweeps.is_empty();
+    fleet.scope.public = public_in_all(&sweeps);
+    // Where all are old, their findings are still worth showing.
+    let are_all_old = now - newest > AGE_LIMIT;
+    let oldest_allowed = if are_all_old { newest } else { now } - AGE_LIMIT;
+    for ((targets, count, (_, extras)), mut parts) in sweeps {
+        fleet.scope.extras.extend(extras);
         for index in 1..=count {
             let why = match parts.remove(&index) {
-                Some(part) if newest - part.report.now <= SAME_SWEEP => {
+                Some(part) if part.report.now >= oldest_allowed => {
                     add(&mut fleet, part);
                     continue;
                 }
@@ -75,13 +84,13 @@ pub fn merge(
         gaps.push(why.check(Rule::Coverage, &name, &format!("what {name} holds")));
     }
     fleet.scope.targets.extend(unreported);
-    if now - newest > SAME_SWEEP {
+    if are_all_old {
         let message = format!(
             "these reports are {} old, and say nothing of today",
             words::span(now - newest)
         );
         gaps.push(
-            Check::new(Rule::Coverage, Status::Warning, "reports", message)
+            Check::new(Rule::Coverage, Status::Unverifiable, "reports", message)
                 .fix("run the shards again"),
         );
         fleet.scope.narrowed = true;
@@ -100,7 +109,7 @@ fn reports_in(path: &Path) -> Vec<PathBuf> {
     if found.is_empty() { vec![path.to_owned()] } else { found }
 }
 
-fn read(path: &Path) -> Fact<FleetReport> {
+fn read(path: &Path, now: Time) -> Fact<FleetReport> {
     let unusable = |why: String| {
         Unknown::because(why)
             .fix("give --merge what `freshdog fleet --format json` or `--report` wrote")
@@ -129,6 +138,10 @@ fn read(path: &Path) -> Fact<FleetReport> {
     if !is_consistent(&part.report) {
         return Err(unusable("its jobs and checks disagree".to_owned()));
     }
+    if part.report.now - now > SKEW {
+        let why = format!("it is dated {}, in the future", words::minute(part.report.now));
+        return Err(Unknown::because(why).fix("run that shard again, with a correct clock"));
+    }
     Ok(part)
 }
 
@@ -139,6 +152,18 @@ fn is_consistent(report: &Report) -> bool {
         checks.filter_map(|check| Some((&check.repo, check.job.as_ref()?))).collect();
     let listed: HashSet<_> = report.jobs.iter().map(|job| (&job.repo, &job.name)).collect();
     listed == checked && listed.len() == report.jobs.len()
+}
+
+/// A repository may have turned private between two reports, so one doubt is enough.
+fn public_in_all(sweeps: &Sweeps) -> BTreeSet<String> {
+    let parts = || sweeps.values().flat_map(BTreeMap::values);
+    let mut public: BTreeSet<String> = parts().flat_map(|part| part.scope.public.clone()).collect();
+    for FleetReport { report, scope } in parts() {
+        let named: HashSet<&String> = report.checks.iter().flat_map(|check| &check.repo).collect();
+        let was_looked_for = |repo: &String| named.contains(repo) || scope.covers(repo);
+        public.retain(|repo| scope.public.contains(repo) || !was_looked_for(repo));
+    }
+    public
 }
 
 /// A shard that was run again replaces its earlier report.
@@ -154,6 +179,7 @@ fn keep_newest(sweeps: &mut Sweeps, part: FleetReport) {
 fn add(fleet: &mut FleetReport, part: FleetReport) {
     let overview = part.overview();
     let FleetReport { mut report, scope: more } = part;
+    let named: BTreeSet<String> = report.checks.iter().filter_map(|it| it.repo.clone()).collect();
     report.notes.retain(|note| !overview.contains(note));
     // Two sweeps may share a repository. Keep the worse report of each job.
     let (known, new) = (statuses(&fleet.report), statuses(&report));
@@ -180,8 +206,16 @@ fn add(fleet: &mut FleetReport, part: FleetReport) {
         *total = total.saturating_add(number);
     }
     scope.narrowed |= more.narrowed;
-    scope.public.extend(more.public);
-    scope.extras.extend(more.extras);
+    // The first release's reports do not say how a repository was read.
+    let plain =
+        Sighting { id: None, at: report.now, has_manifest: false, partly_seen: BTreeSet::new() };
+    for repo in named {
+        let new = more.repositories.get(&repo).unwrap_or(&plain);
+        let known = scope.repositories.entry(repo).or_insert_with(|| new.clone());
+        (known.id, known.at) = (known.id.or(new.id), known.at.min(new.at));
+        known.has_manifest &= new.has_manifest;
+        known.partly_seen.extend(new.partly_seen.iter().cloned());
+    }
     fleet.report.strict |= report.strict;
     fleet.absorb(report);
 }

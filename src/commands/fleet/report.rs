@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::scope::{Scope, label};
+use super::scope::{FleetTarget, Scope, label};
+use crate::alert::{Audience, Owner};
 use crate::model::{JobReport, Report, Status, worst_of};
 use crate::schedule::Time;
 use std::collections::HashMap;
@@ -23,10 +24,22 @@ impl FleetReport {
         FleetReport { report: Report { strict, ..Report::new(now, Vec::new(), Vec::new()) }, scope }
     }
 
-    /// Identifies this fleet's issue. A run that checks less must not close it.
-    pub fn id(&self) -> String {
-        let extras = self.scope.extras.iter().map(|extra| format!(" +{extra}"));
-        format!("fleet:{}{}", label(&self.scope.targets), extras.collect::<String>())
+    /// A run that checks something else has another issue, and so cannot close this one.
+    pub fn owner(&self) -> Owner {
+        let extras = self.scope.extras.iter().cloned().collect();
+        let extras = Some(extras).filter(|_| !self.scope.has_no_report);
+        Owner::Fleet { label: label(&self.scope.targets), extras }
+    }
+
+    /// Anyone can read a public issue.
+    pub fn public_audience(&self) -> Audience {
+        let repos = self.report.checks.iter().filter_map(|check| check.repo.as_ref());
+        let owners = repos.filter_map(|repo| repo.split('/').next());
+        let owners = owners.chain(self.scope.targets.iter().map(FleetTarget::owner));
+        Audience::Anyone {
+            owners: owners.map(str::to_lowercase).collect(),
+            public: self.scope.public.iter().map(|name| name.to_lowercase()).collect(),
+        }
     }
 
     pub(super) fn absorb(&mut self, part: Report) {
@@ -46,7 +59,7 @@ impl FleetReport {
         notes.dedup();
         notes.extend(overview);
         let named: HashSet<&String> = checks.iter().flat_map(|check| &check.repo).collect();
-        self.scope.public.retain(|name| named.contains(name));
+        self.scope.repositories.retain(|name, _| named.contains(name));
         self
     }
 

@@ -1,8 +1,9 @@
 //! Reads and judges one repository of a fleet. Its files are not trusted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use crate::alert::Sighting;
 use crate::commands::examine;
 use crate::draft;
 use crate::evidence::batch::Batch;
@@ -15,7 +16,7 @@ use crate::github::{Client, RepoApi, RepoName};
 use crate::judge::CheckInput;
 use crate::judge::inferred::{self, DRAFT};
 use crate::manifest::Location;
-use crate::manifest::{Manifest, Output};
+use crate::manifest::{Job, Manifest, Output};
 use crate::model::{Check, Fact, Part, Report, Rule, Status, Unknown, Via};
 use crate::net::Web;
 use crate::schedule::Time;
@@ -62,6 +63,7 @@ pub struct Examined {
     pub is_public: Option<bool>,
     pub basis: Basis,
     pub report: Report,
+    pub sighting: Sighting,
 }
 
 pub async fn examine(connections: &Connections, settings: &Settings, name: RepoName) -> Examined {
@@ -70,16 +72,19 @@ pub async fn examine(connections: &Connections, settings: &Settings, name: RepoN
     let repository = contents.as_ref().ok().map(|contents| &contents.repository);
     let is_public = repository.map(|repository| repository.private == Some(false));
     let current = repository.map_or(name.to_string(), |repository| repository.full_name.clone());
+    let id = repository.and_then(|repository| repository.id);
     let judged = match contents {
         Ok(contents) => read_and_judge(connections, settings, (name, batch), contents).await,
         Err(why) => Err(vec![unreadable(&current, &why)]),
     };
-    let (basis, mut report) = judged.unwrap_or_else(|checks| {
-        (Basis::Unreadable, Report::new(settings.now, Vec::new(), checks))
+    let (basis, mut report, partly_seen) = judged.unwrap_or_else(|checks| {
+        (Basis::Unreadable, Report::new(settings.now, Vec::new(), checks), BTreeSet::new())
     });
     report.checks.iter_mut().for_each(|check| check.repo = Some(current.clone()));
     report.notes.iter_mut().for_each(|note| *note = format!("{current}: {note}"));
-    Examined { name: current, is_public, basis, report }
+    let has_manifest = basis == Basis::Manifest;
+    let sighting = Sighting { id, at: settings.now, has_manifest, partly_seen };
+    Examined { name: current, is_public, basis, report, sighting }
 }
 
 fn unreadable(name: &str, why: &Unknown) -> Check {
@@ -91,7 +96,7 @@ async fn read_and_judge(
     settings: &Settings,
     (name, batch): (RepoName, Batch),
     mut contents: Contents,
-) -> Result<(Basis, Report), Vec<Check>> {
+) -> Result<(Basis, Report, BTreeSet<String>), Vec<Check>> {
     let current = contents.repository.full_name.clone();
     let unreadable = |why: Unknown| vec![unreadable(&current, &why)];
     let api = RepoApi::among_many(
@@ -140,7 +145,11 @@ async fn read_and_judge(
     if basis != Basis::Manifest {
         inferred::weigh(&input, &mut report);
     }
-    Ok((basis, report))
+    let has_unread = |job: &&Job| !job.outputs.iter().all(|output| (input.may_read)(output));
+    let unread = manifest.jobs.iter().filter(has_unread).map(|job| job.name.clone());
+    let unanswered = report.checks.iter().filter(|check| check.unanswered);
+    let partly_seen = unread.chain(unanswered.filter_map(|check| check.job.clone())).collect();
+    Ok((basis, report, partly_seen))
 }
 
 async fn read_evidence(input: &CheckInput<'_>, context: &Context) -> Fact<Report> {

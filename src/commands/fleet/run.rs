@@ -10,13 +10,14 @@ use super::report::FleetReport;
 use super::repository::{Connections, Settings};
 use super::scope::{FleetTarget, Scope, Shard};
 use super::{merge, sweep};
-use crate::alert::{self, Alarms, IssueChannel, WriteScope};
+use crate::alert::logbook::Entry;
+use crate::alert::{Alarms, Audience, Fleet, Posted, WriteScope};
+use crate::commands::alerts::{self, Issues, Notify, Telling};
 use crate::commands::connect::Network;
 use crate::commands::console;
 use crate::commands::environment::Environment;
 use crate::commands::failure::Failure;
 use crate::commands::invocation::Invocation;
-use crate::commands::issues::{self, Issues};
 use crate::commands::outcome::Outcome;
 use crate::github::Client;
 use crate::github::graphql::{Batcher, Graph};
@@ -27,6 +28,8 @@ use crate::render::{self, Format};
 const USUAL_PARTS: [Part; 3] = [Part::Outputs, Part::Workflows, Part::Runs];
 /// GitHub allows 900 REST reads a minute. This makes 857, which leaves some for the issue.
 const PACE: Duration = Duration::from_millis(70);
+/// The sweep leaves so many of the token's requests for the issue.
+const RESERVE: u64 = 40;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -69,15 +72,14 @@ pub struct Options {
     #[arg(long)]
     strict: bool,
 
-    /// Whether to keep a summary issue in the repository that this runs from
-    #[arg(long, value_enum, value_name = "MODE", ignore_case = true, default_value_t = Issues::Auto)]
-    issues: Issues,
+    #[command(flatten)]
+    alerts: alerts::Options,
 }
 
 pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Failure> {
     let network = Network::open(invocation).await?;
     let is_whole = flags.shard.is_none_or(|shard| shard == Shard::WHOLE);
-    let tells = is_whole && flags.issues.may_be_on(invocation);
+    let tells = is_whole && flags.alerts.may_write_issues(invocation);
     let mut fleet = if flags.merge.is_empty() {
         let budget = if tells { network.budget.for_reads() } else { network.budget.clone() };
         sweep(&flags, invocation, &network, budget).await?
@@ -87,14 +89,16 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
             paths.map(|path| path.strip_prefix(".").unwrap_or(&path).to_owned()).collect();
         merge::merge(&paths, flags.targets.iter().cloned().collect(), invocation.now, flags.strict)
     };
-    if tells {
-        tell(flags.issues, invocation, &network, &mut fleet).await?;
-    } else if matches!(flags.issues, Issues::On | Issues::DryRun) {
-        console::complain("note: a shard writes no issue; `freshdog fleet --merge` does");
-    }
-    let exit_code = fleet.report.verdict().exit_code();
+    let alerts = &flags.alerts;
     if is_whole {
-        issues::beat(invocation, exit_code, &mut fleet.report).await?;
+        tell(alerts, invocation, &network, &mut fleet).await?;
+        alerts.beat(invocation, fleet.report.verdict().exit_code(), &mut fleet.report).await?;
+    } else if matches!(alerts.issues, Issues::On | Issues::DryRun)
+        || alerts.posting.notify == Notify::On
+    {
+        console::complain(
+            "note: a shard writes no issue or message; `freshdog fleet --merge` does",
+        );
     }
     Ok(outcome(invocation, &fleet))
 }
@@ -132,6 +136,10 @@ async fn sweep(
             .into_iter()
             .filter(|(_, is_on)| *is_on)
             .map(|(name, _)| name.to_owned())
+            .chain(
+                (settings.manifest != "watchdog.toml")
+                    .then(|| format!("manifest={}", settings.manifest)),
+            )
             .collect(),
         targets: flags.targets.iter().cloned().collect(),
         shard: flags.shard,
@@ -162,11 +170,12 @@ fn connect(
             why.fix("set GITHUB_TOKEN to a personal or App token, or run `gh auth login`")
         ));
     }
-    let paced = |client: &Client| client.at(client.base().clone(), PACE);
-    let rest = paced(&client);
+    let paced = |client: &Client, reserve| client.at(client.base().clone(), PACE, reserve);
+    // A shard leaves them too: the merge may have the same token.
+    let rest = paced(&client, RESERVE);
     let has_own_token = environment.variable("FRESHDOG_SETTINGS_TOKEN").is_some();
     Ok(Ok(Connections {
-        settings: if has_own_token { paced(&settings) } else { rest.clone() },
+        settings: if has_own_token { paced(&settings, 0) } else { rest.clone() },
         rest,
         batcher: Rc::new(Batcher::new(Graph::new(
             &client,
@@ -191,33 +200,45 @@ fn graphql_url(environment: &Environment, base: &Url) -> Result<Url, Failure> {
 }
 
 async fn tell(
-    mode: Issues,
+    flags: &alerts::Options,
     invocation: &Invocation,
     network: &Network,
     fleet: &mut FleetReport,
 ) -> Result<(), Failure> {
     let (home, _) = network.local_context(invocation, &network.budget)?;
     let narrowing =
-        if fleet.scope.narrowed { WriteScope::CreateOnly } else { WriteScope::Everything };
-    let Some(write_scope) = mode.write_scope(invocation, &home, narrowing).await else {
-        return Ok(());
-    };
-    let is_private = match home.api() {
-        Ok(api) => api.repository().await.is_ok_and(|repository| repository.private == Some(true)),
-        Err(_) => false,
-    };
-    let settings = invocation.read_manifest().unwrap_or_default().alert;
-    let may_name = |repo: &str| is_private || fleet.scope.public.contains(repo);
-    let alarms = Alarms::of_fleet(&fleet.report, &settings.assignees, write_scope, may_name);
-    let channel = IssueChannel {
-        api: home.api,
-        manifest: &fleet.id(),
-        settings: &settings,
-        is_dry_run: mode == Issues::DryRun,
-    };
-    alert::deliver(&channel, alarms, async |_| false, &mut fleet.report).await;
-    fleet.report.checks.extend(issues::expiring_tokens(invocation, network));
+        if fleet.scope.narrowed { WriteScope::SomeParts } else { WriteScope::Everything };
+    let (settings, owner) = (invocation.alert_settings(), fleet.owner().name(&[]));
+    let logged = flags.read_logbook().map(|logbook| logbook.posted(&owner)).unwrap_or_default();
+    let (file, mut posted) = (flags.open_logbook(&mut fleet.report), logged.clone());
+    let telling =
+        flags.telling(invocation, (network, &home), (fleet.owner(), &settings), narrowing);
+    if let Some(telling) = telling.await? {
+        deliver(telling, fleet, &mut posted).await;
+        fleet.report.checks.extend(alerts::expiring_tokens(invocation, network));
+    }
+    let posted = (!posted.is_empty() || !logged.is_empty()).then_some(&posted);
+    // The line is partial, so that it hides no gap from a `check` that shares the file.
+    let entry = Entry { is_partial: true, owner: &owner, posted };
+    alerts::write_logbook(file, &entry, &mut fleet.report);
     Ok(())
+}
+
+async fn deliver(telling: Telling<'_>, fleet: &mut FleetReport, posted: &mut Posted) {
+    let Telling { channels, write_scope, obstacle } = telling;
+    let is_private = match channels.issues.as_ref().map(|issues| &issues.api) {
+        Some(Ok(api)) => api.repository().await.is_ok_and(|home| home.private == Some(true)),
+        _ => false,
+    };
+    fleet.report.checks.extend(obstacle);
+    let seen = Fleet {
+        report: &fleet.report,
+        sightings: &fleet.scope.repositories,
+        audience: if is_private { Audience::Insiders } else { fleet.public_audience() },
+        has_no_report: fleet.scope.has_no_report,
+    };
+    let alarms = Alarms::of_fleet(&seen, &channels.settings.assignees, write_scope);
+    channels.deliver(alarms, async |_| false, posted, &mut fleet.report).await;
 }
 
 /// The JSON has the `fleet` field that `--merge` needs.

@@ -1,11 +1,12 @@
 //! Which repositories a run is about.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::alert::Sighting;
 use crate::github::RepoName;
 
 const SHARD_LIMIT: u64 = 1000;
@@ -34,7 +35,7 @@ impl FleetTarget {
         }
     }
 
-    fn owner(&self) -> &str {
+    pub fn owner(&self) -> &str {
         match self {
             FleetTarget::Owner(owner) => owner,
             FleetTarget::Repository(name) => name.owner(),
@@ -94,8 +95,25 @@ pub struct Scope {
     pub unreadable: usize,
     pub skipped_archived: usize,
     pub skipped_forks: usize,
-    /// Those in the report that are known to be public.
+    /// The repositories that are known to be public.
     pub public: BTreeSet<String>,
+    /// Those that were read, and have a check.
+    pub repositories: BTreeMap<String, Sighting>,
+    /// A merge could read none of its reports.
+    #[serde(skip)]
+    pub has_no_report: bool,
+}
+
+impl Scope {
+    /// Whether a sweep of this scope looked for the repository.
+    pub fn covers(&self, repo: &str) -> bool {
+        let Some(name) = RepoName::parse(&repo.to_lowercase()) else { return false };
+        let is_it = |target: &FleetTarget| match target {
+            FleetTarget::Owner(owner) => owner == name.owner(),
+            FleetTarget::Repository(named) => *named == name,
+        };
+        self.targets.iter().any(is_it) && self.shard.unwrap_or(Shard::WHOLE).holds(&name)
+    }
 }
 
 /// Names a fleet in its issue. Uses only the owners, because a repository may be private.

@@ -42,6 +42,7 @@ pub async fn sweep(
                 Basis::NoJobs => &mut scope.without_jobs,
                 Basis::Unreadable => &mut scope.unreadable,
             } += 1;
+            scope.repositories.insert(member.name.clone(), member.sighting);
             match member.is_public {
                 Some(true) => _ = scope.public.insert(member.name),
                 // It may have turned private since it was listed.
@@ -89,13 +90,13 @@ async fn list(
         report.checks.extend(gap.map(|gap| unlisted(login, &gap)));
         for listed in owned.repositories.into_iter().filter(|listed| shard.holds(&listed.name)) {
             let key = listed.name.as_str().to_lowercase();
+            scope.public.extend(listed.is_public.then(|| listed.name.to_string()));
             let is_named = names.contains_key(&key);
             if listed.is_archived && !settings.with_archived && !is_named {
                 scope.skipped_archived += 1;
             } else if listed.is_fork && !settings.with_forks && !is_named {
                 scope.skipped_forks += 1;
             } else {
-                scope.public.extend(listed.is_public.then(|| listed.name.to_string()));
                 names.insert(key, listed.name);
             }
         }

@@ -10,6 +10,8 @@ use tokio::process::Command;
 
 use super::baseline::{Baseline, Start};
 use super::child::{self, Failed, Signals};
+use crate::alert::{Alarms, Links, Owner, Posted, WriteScope};
+use crate::commands::alerts::{self, WebhookOptions};
 use crate::commands::connect::Network;
 use crate::commands::console;
 use crate::commands::failure::Failure;
@@ -20,7 +22,7 @@ use crate::evidence::{Context, Facts, together, worktree};
 use crate::judge::outputs::age::Due;
 use crate::judge::{CheckInput, proof};
 use crate::manifest::{Job, Manifest};
-use crate::model::{Check, JobReport, Report, Unknown};
+use crate::model::{Check, JobReport, Report, Unknown, Verdict};
 use crate::render::{Format, github};
 use crate::schedule::{Time, after};
 use crate::text::escape::terminal;
@@ -41,6 +43,9 @@ pub struct Options {
     /// Without a command, the commit that the run started from [default: GITHUB_SHA, else HEAD]
     #[arg(long, value_name = "COMMIT", conflicts_with = "command")]
     from: Option<String>,
+
+    #[command(flatten)]
+    posting: WebhookOptions,
 
     /// The command that does the work. It runs in the directory checked
     #[arg(last = true)]
@@ -72,20 +77,17 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
     });
     let missing: Vec<Check> = missing.map(proof::missing_credential).collect();
     if !missing.is_empty() {
-        return Ok(proving.finish(missing, true));
+        return proving.finish(missing).await;
     }
 
     let mut baselines = proving.baselines().await?;
     let mut signals = Signals::listen();
     if let Some((program, arguments)) = flags.command.split_first() {
         let mut command = Command::new(program);
-        if let Err(Failed { code, how }) = child::run(
-            command.args(arguments).current_dir(&invocation.flags.directory),
-            &mut signals,
-        )
-        .await
+        if let Err(Failed { code, how }) =
+            child::run(proving.prepare(command.args(arguments)), &mut signals).await
         {
-            let outcome = proving.finish(vec![proof::failed_command(&how)], false);
+            let outcome = proving.finish(vec![proof::failed_command(&how)]).await?;
             return Ok(Outcome { exit_code: code, ..outcome });
         }
     }
@@ -104,7 +106,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
         }
         _ => {}
     }
-    Ok(proving.finish(checks, false))
+    proving.finish(checks).await
 }
 
 impl Proving<'_> {
@@ -113,6 +115,15 @@ impl Proving<'_> {
         let elapsed =
             TimeDelta::try_seconds(i64::try_from(self.began.elapsed().as_secs()).unwrap_or(0));
         self.invocation.flags.now.unwrap_or(after(self.invocation.now, elapsed.unwrap_or_default()))
+    }
+
+    /// The job's code must not be able to say for itself that all is well.
+    fn prepare<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        if self.invocation.environment.variable(alerts::STEP).is_some() {
+            command.env("GITHUB_OUTPUT", "/dev/null").env_remove(alerts::STEP);
+        }
+        command.env_remove(alerts::HEARTBEAT_URL).env_remove(alerts::WEBHOOK_URL);
+        command.current_dir(&self.invocation.flags.directory)
     }
 
     async fn context(&self) -> Result<Context, Failure> {
@@ -187,7 +198,7 @@ impl Proving<'_> {
     ) -> Vec<Check> {
         let mut command = child::shell(line);
         // Stdout belongs to the job's command and to the report.
-        command.current_dir(&self.invocation.flags.directory).stdout(std::io::stderr());
+        self.prepare(&mut command).stdout(std::io::stderr());
         let failure = child::run(&mut command, signals).await.err().map(|failed| failed.how);
         let mut checks = vec![proof::of_verify(failure.as_deref())];
         for baseline in baselines {
@@ -200,10 +211,30 @@ impl Proving<'_> {
         checks
     }
 
-    fn finish(&self, mut checks: Vec<Check>, must_annotate: bool) -> Outcome {
+    /// Nothing remembers a proof, so each one that fails is posted.
+    async fn post(&self, report: &mut Report) -> Result<(), Failure> {
+        let (invocation, network) = (self.invocation, Network::open(self.invocation).await?);
+        let (context, repo) = network.local_context(invocation, &network.budget)?;
+        let owner = Owner::Manifest(invocation.name_on_github(&invocation.manifest_name()));
+        let (flags, scope) =
+            (alerts::Options::of_webhook(self.flags.posting.clone()), WriteScope::CreateOnly);
+        let telling =
+            flags.telling(invocation, (&network, &context), (owner, &self.manifest.alert), scope);
+        let Some(telling) = telling.await? else { return Ok(()) };
+        let repo = repo.ok().map(|name| name.to_string());
+        report.jobs.iter_mut().for_each(|job| job.repo = repo.clone());
+        report.checks.iter_mut().for_each(|check| check.repo = repo.clone());
+        let alarms = Alarms::of(report, self.manifest, scope, &Links::default(), false);
+        telling.channels.deliver(alarms, async |_| false, &mut Posted::new(), report).await;
+        report.checks.extend(telling.obstacle);
+        Ok(())
+    }
+
+    async fn finish(&self, mut checks: Vec<Check>) -> Result<Outcome, Failure> {
         checks.iter_mut().for_each(|check| check.job = Some(self.job.name.clone()));
-        let mut report =
-            Report::new(self.now(), vec![JobReport::new(&self.job.name, None)], checks);
+        let runbook = self.job.runbook.clone();
+        let job = JobReport { runbook, ..JobReport::new(&self.job.name, None) };
+        let mut report = Report::new(self.now(), vec![job], checks);
         if self.flags.command.is_empty()
             && self.flags.from.is_none()
             && self.invocation.environment.variable("GITHUB_SHA").is_none()
@@ -213,13 +244,16 @@ impl Proving<'_> {
                     .to_owned(),
             );
         }
+        if report.verdict() != Verdict::Ok {
+            self.post(&mut report).await?;
+        }
         let annotations = github::annotations(&report);
-        if (must_annotate || self.invocation.environment.is_in_actions())
+        if self.invocation.environment.is_in_actions()
             && self.invocation.flags.format != Format::Github
             && !annotations.is_empty()
         {
             console::complain(annotations.trim_end());
         }
-        Outcome::of_report(self.invocation, &report)
+        Ok(Outcome::of_report(self.invocation, &report))
     }
 }

@@ -61,6 +61,9 @@ impl Batch {
     }
 
     pub async fn latest_runs(&self, file_name: &str, count: usize) -> Option<RunList> {
+        if self.batcher.is_refused(RUNS) {
+            return None;
+        }
         let id = self.workflows.borrow().get(&format!("{FOLDER}/{file_name}"))?.clone();
         let fields = format!(
             "... on Workflow {{ runs(first: {count}) {{ pageInfo {{ hasNextPage }} nodes {{ \
@@ -86,6 +89,9 @@ impl Batch {
     }
 
     pub async fn jobs_of(&self, run: u64) -> Option<Vec<RunJob>> {
+        if self.batcher.is_refused(JOBS) {
+            return None;
+        }
         let id = self.runs.borrow().get(&run)?.clone();
         let fields = "... on WorkflowRun { checkSuite { \
             checkRuns(first: 20, filterBy: {checkType: LATEST}) { pageInfo { hasNextPage } nodes { \

@@ -15,13 +15,15 @@ use super::{Answer, Graph, Problem};
 use crate::github::ApiError;
 use crate::net::{Fault, Repeat};
 
-/// Queries are heavy, and GitHub allows 90 seconds of its work a minute.
-const CONCURRENT_QUERIES: usize = 2;
+/// GitHub allows 60 seconds of GraphQL response time a minute, which one at a time cannot exceed.
+const CONCURRENT_QUERIES: usize = 1;
 /// How long a field waits for others while there is other reading to do.
 const LINGER: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// After this many single-field queries fail in a row, query size is not the problem.
 const HOPELESS: usize = 8;
+/// A token that is refused this many fields of a kind, and most of them, lacks the permission.
+const REFUSALS: usize = 20;
 
 /// Fields of about the same weight, which share queries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +42,8 @@ struct Queue {
     /// Halves when a query fails, and grows back slowly.
     per_query: usize,
     lone_failures: usize,
+    answered: usize,
+    refused: usize,
 }
 
 struct Field {
@@ -59,9 +63,18 @@ impl Batcher {
         self.queue(kind, |queue| {
             queue.fields.push_back(Field { text, asked: Instant::now(), reader })
         });
-        let value = answer.await.map_err(|_| Fault::Deadline)??;
-        serde_json::from_value(value)
+        let answer = answer.await.map_err(|_| Fault::Deadline)?;
+        self.queue(kind, |queue| {
+            queue.answered += usize::from(answer.is_ok());
+            queue.refused += usize::from(answer.as_ref().is_err_and(|it| it.status() == Some(403)));
+        });
+        serde_json::from_value(answer?)
             .map_err(|_| ApiError::Unreadable("its JSON has another shape".to_owned()))
+    }
+
+    /// Whether asking for this kind is a waste, for a reader that has another way.
+    pub fn is_refused(&self, kind: Kind) -> bool {
+        self.queue(kind, |queue| queue.refused >= REFUSALS.max(queue.answered))
     }
 
     /// Runs `work` and answers what it asks. While it `is_busy` with other reads, which may lead
@@ -86,7 +99,13 @@ impl Batcher {
     }
 
     fn queue<T>(&self, kind: Kind, change: impl FnOnce(&mut Queue) -> T) -> T {
-        let new = || Queue { fields: VecDeque::new(), per_query: kind.per_query, lone_failures: 0 };
+        let new = || Queue {
+            fields: VecDeque::new(),
+            per_query: kind.per_query,
+            lone_failures: 0,
+            answered: 0,
+            refused: 0,
+        };
         change(self.queues.borrow_mut().entry(kind).or_insert_with(new))
     }
 
@@ -124,6 +143,13 @@ impl Batcher {
             };
             self.queue(kind, |queue| queue.learn(kind, count, left.len()));
             if left.is_empty() || count == 1 || (is_hopeless && left.len() == count) {
+                // The message is about one field, and may name its repository.
+                let error = match error {
+                    ApiError::Status { status, .. } if count > 1 => {
+                        ApiError::Status { status, message: String::new() }
+                    }
+                    error => error,
+                };
                 fail(left, &error);
             } else {
                 let second_half = left.split_off(left.len() / 2);

@@ -68,7 +68,7 @@ impl Problem {
 
 impl Graph {
     pub fn new(client: &Client, url: Url) -> Graph {
-        Graph { client: client.at(url, Duration::ZERO), resting_until: Cell::default() }
+        Graph { client: client.at(url, Duration::ZERO, 0), resting_until: Cell::default() }
     }
 
     /// Where the server with this REST address takes queries. Enterprise Server's ends in `/api/v3`.

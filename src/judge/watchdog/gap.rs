@@ -21,10 +21,11 @@ pub fn judge(input: &CheckInput<'_>, facts: &Facts) -> Asked<Vec<Check>> {
     let tightest = tightest_allowance(input);
 
     let mut checks = Vec::new();
+    // A narrowed run adds its line too, so it must tell of the gap that the line ends.
     if let Some(times) = &input.logbook {
         checks.extend(by_logbook(input, times, own.as_ref().map(|(_, cadence)| cadence), tightest));
     }
-    let Some((workflow, cadence)) = own else { return Ok(checks) };
+    let Some((workflow, cadence)) = own.filter(|_| !input.is_narrowed()) else { return Ok(checks) };
     let name = workflow.file_name();
     // Where a job has a workflow, that job's `workflow-state` already warns of an idle repository.
     let has_no_watched_workflow = input.manifest.jobs.iter().all(|job| job.workflow.is_none());

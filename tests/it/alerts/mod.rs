@@ -1,9 +1,12 @@
 //! The alarm always arrives, once.
 
 mod faults;
+mod first_format;
 mod hostile_text;
 mod life_cycle;
+mod once;
 mod simulation;
+mod webhook;
 mod who_may_tell;
 
 use crate::support::*;

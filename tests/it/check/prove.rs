@@ -85,7 +85,7 @@ fn without_its_secrets_the_command_is_not_started() {
         .env("KEY", " ")
         .run()
         .exits(1)
-        .says("::error")
+        .never_says("::error")
         .says("secret KEY is empty");
     assert_eq!(repo.read("out"), "old\n");
     prove(&repo, "-vv", "echo new > out")

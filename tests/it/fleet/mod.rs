@@ -4,6 +4,8 @@ mod faults;
 mod graph;
 mod issue;
 mod paths;
+mod privacy;
+mod recovery;
 mod sample;
 mod shards;
 mod sources;
