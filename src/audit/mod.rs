@@ -1,11 +1,13 @@
 //! The rules that need only the workflow files. `rules` has one file for each.
 
 mod finding;
+pub mod ignores;
 mod input;
+pub mod repair;
 mod rules;
 mod run;
 mod skipped_work;
 
 pub use finding::Finding;
 pub use rules::missing_scope;
-pub use run::run;
+pub use run::{finish, healthy, run, start};

@@ -1,6 +1,7 @@
 //! Work that one run does and another run skips, with the `if:` that skips it.
 
 use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::names::WorkName;
 use crate::workflow::classify::step_role::Role;
 use crate::workflow::classify::work::{self, WorkItem};
@@ -33,8 +34,8 @@ pub fn find<'t, 'a>(working: &Trace<'a>, skipping: &'t Trace<'a>) -> Vec<Skipped
     if working.cut_short || skipping.cut_short {
         return Vec::new();
     }
-    let left = work::items(skipping);
-    let (lost, kept) = match work::main(&work::items(working)) {
+    let left = work::by_structure(skipping);
+    let (lost, kept) = match work::main(&work::by_structure(working)) {
         main if main.is_empty() => {
             work::compare(&work::printing(working), &work::printing(skipping))
         }
@@ -53,8 +54,13 @@ pub fn find<'t, 'a>(working: &Trace<'a>, skipping: &'t Trace<'a>) -> Vec<Skipped
             job.steps.iter().find(|step| item.step.is_some_and(|own| holds(&step.key, &own.key)));
         let gate = step.map_or(&needed.unwrap_or(job).gate, |step| &step.gate);
         let Some(condition) = gate.closed_by else { continue };
-        let is_all_work =
-            kept.is_empty() || (item.produces() && !left.iter().any(WorkItem::produces));
+        // With its producer gone, a commit has nothing to commit. An image is still built.
+        let still_makes = |other: &WorkItem| {
+            other.produces()
+                || other.job.key != item.job.key
+                || other.kind() == Some(WriteKind::Package)
+        };
+        let is_all_work = kept.is_empty() || (item.produces() && !kept.iter().any(still_makes));
         let is_push = item.call.and_then(GitCommand::of).is_some_and(|git| git.verb == "commit");
         let is_only_commit = nothing_published && (is_push || commits(item));
         let same = |seen: &&mut SkippedWork| {

@@ -29,7 +29,7 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<Check>> {
 }
 
 /// A guard counts as broken unless its secret is known to be set. Green runs do not prove that.
-fn silent_skip(cx: &JobContext<'_>, Finding { check, secrets }: Finding) -> Asked<Check> {
+fn silent_skip(cx: &JobContext<'_>, Finding { check, secrets, .. }: Finding) -> Asked<Check> {
     let is_optional = |name: &String| {
         cx.job
             .credentials
@@ -71,10 +71,12 @@ pub fn on_their_own(
     workflow: &Workflow,
     set: &WorkflowSet,
     repository: Option<&str>,
+    findings: Vec<Finding>,
 ) -> (JobReport, Vec<Check>) {
     let name = workflow.path.strip_prefix(".github/workflows/").unwrap_or(&workflow.path);
-    let findings = audit::run(workflow, set, repository).into_iter();
-    let mut checks: Vec<Check> = findings.map(|finding| finding.check).collect();
+    let mut checks: Vec<Check> = findings.into_iter().map(|finding| finding.check).collect();
+    audit::ignores::apply(workflow, set, &mut checks);
+    checks.extend(audit::ignores::mistakes(workflow, &checks));
     if let Some(at) = &workflow.summary.scheduled_at
         && checks.iter().all(|check| !check.status.is_red())
     {

@@ -51,6 +51,9 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
     checks.iter_mut().for_each(|check| check.job = Some(job.name.clone()));
     checks.sort_by_key(|check| check.rule);
     excuse_while_pending(&mut checks);
+    if let (Some(workflow), Ok(set)) = (cx.workflow, input.workflows) {
+        crate::audit::ignores::apply(workflow, set, &mut checks);
+    }
     waivers::apply(input.manifest, input.now, &mut checks);
     let has_stopped = mark_causes(&mut checks);
 

@@ -83,23 +83,6 @@ impl Cron {
     fn local(&self, time: Time) -> Option<DateTime<Tz>> {
         (1..=9999).contains(&time.year()).then(|| time.with_timezone(&self.zone))
     }
-
-    /// What GitHub's editor rejects here although other crons take it. Whether the server rejects
-    /// it too is not documented.
-    pub fn doubtful_on_github(&self) -> Option<String> {
-        FIELDS.iter().zip(self.text.split(' ')).find_map(|(field, part)| {
-            part.split(',').find_map(|item| {
-                let (range, step) = item.split_once('/').unwrap_or((item, "1"));
-                if field.name == "weekday" && range.split('-').any(|value| value == "7") {
-                    Some("weekday 7 is outside 0-6 (Sunday is 0)".to_owned())
-                } else if step.parse().is_ok_and(|step: usize| step > field.highest) {
-                    Some(format!("the step {step} is larger than any {}", field.name))
-                } else {
-                    None
-                }
-            })
-        })
-    }
 }
 
 impl Field {

@@ -7,7 +7,7 @@ use super::analysis::missing_secret::Skip;
 use super::analysis::summary::{self, Summary};
 use super::classify;
 use super::interpret::paths;
-use super::interpret::run::Scenario;
+use super::interpret::run::{Scenario, Trace};
 use super::syntax::yaml::Scalar;
 use super::syntax::{File, Files, Invalid, LoadError, load};
 use crate::schedule::Cadence;
@@ -21,42 +21,60 @@ pub struct Workflow {
     pub invalid: Option<Invalid>,
     /// It is invalid because it is too large, or nests too deeply.
     pub is_over_limit: bool,
+    /// The ways in which a missing secret skips its main work.
     pub skips: Vec<Skip>,
+    /// The ways in which one skips a part of it.
+    pub partial_skips: Vec<Skip>,
     pub file: Arc<File>,
 }
 
 impl Workflow {
     /// A workflow without a schedule is only parsed: its summary is empty.
     pub fn read(path: &str, bytes: &[u8], files: &dyn Files) -> Workflow {
+        Workflow::read_then(path, bytes, files, &Scenario::default(), |_, _| {})
+    }
+
+    /// Also shows `then` the healthy run of a scheduled workflow, which is too large to keep.
+    pub fn read_then(
+        path: &str,
+        bytes: &[u8],
+        files: &dyn Files,
+        healthy: &Scenario,
+        then: impl FnOnce(&Workflow, &Trace),
+    ) -> Workflow {
         let file = match load(path, bytes, files) {
-            Ok(file) => file,
+            Ok(file) => Arc::new(file),
             Err(LoadError::Malformed(invalid)) => return Workflow::refused(path, invalid),
             Err(LoadError::OverLimit(invalid)) => {
                 return Workflow { is_over_limit: true, ..Workflow::refused(path, invalid) };
             }
         };
-        let (mut summary, mut skips) = (Summary::default(), Vec::new());
-        if file.trigger("schedule").is_some() {
-            let healthy = classify::follow(&file, &Scenario::default());
-            summary = summary::build(&file, &healthy);
-            let found = credentials::find(&file, &healthy);
-            (summary.credentials, skips) = (found.credentials, found.skips);
-            if found.is_partial && !healthy.cut_short {
-                summary.not_followed.push(format!(
-                    "{path} has too many secrets and variables to follow the absence of each"
-                ));
-            }
-        }
-        let name = file.name.as_ref().map(|name| name.value.clone());
-        Workflow {
+        let mut workflow = Workflow {
             path: path.to_owned(),
-            name,
-            summary,
+            name: file.name.as_ref().map(|name| name.value.clone()),
+            summary: Summary::default(),
             invalid: None,
             is_over_limit: false,
-            skips,
-            file: Arc::new(file),
+            skips: Vec::new(),
+            partial_skips: Vec::new(),
+            file: file.clone(),
+        };
+        if file.trigger("schedule").is_none() {
+            return workflow;
         }
+        let trace = classify::follow_first(&file, healthy, files);
+        let found = credentials::find(&file, &trace);
+        workflow.summary =
+            Summary { credentials: found.credentials, ..summary::build(&file, &trace) };
+        (workflow.skips, workflow.partial_skips) =
+            found.skips.into_iter().partition(|skip| skip.is_main);
+        if found.is_partial && !trace.cut_short {
+            workflow.summary.not_followed.push(format!(
+                "{path} has too many secrets and variables to follow the absence of each"
+            ));
+        }
+        then(&workflow, &trace);
+        workflow
     }
 
     pub fn refused(path: &str, invalid: Invalid) -> Workflow {
@@ -67,6 +85,7 @@ impl Workflow {
             invalid: Some(invalid),
             is_over_limit: false,
             skips: Vec::new(),
+            partial_skips: Vec::new(),
             file: Arc::default(),
         }
     }

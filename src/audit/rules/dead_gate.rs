@@ -1,5 +1,6 @@
 //! A condition that keeps the work from running on a schedule.
 
+use super::idle_work;
 use crate::audit::input::AuditInput;
 use crate::audit::skipped_work::{self, SkippedWork};
 use crate::model::{Check, Rule, Status};
@@ -18,6 +19,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
     for skipped in &cx.skipped {
         let check = stale_cron(cx, skipped)
             .or_else(|| misspelt_event(skipped))
+            .or_else(|| undeclared_output(skipped))
             .or_else(|| skipped_need(skipped))
             .or_else(|| skips_work(cx, skipped));
         let is_new = |check: &Check| checks.iter().all(|seen| seen.subject != check.subject);
@@ -25,6 +27,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
     }
     checks.extend(other_repository(cx));
     checks.extend(wall_clock(cx));
+    checks.extend(idle_work::check(cx));
     checks
 }
 
@@ -66,6 +69,14 @@ fn misspelt_event(skipped: &SkippedWork) -> Option<Check> {
     Some(finding(skipped, &format!(": no event is called `{typed}`"), ON_SCHEDULE.to_owned()))
 }
 
+fn undeclared_output(skipped: &SkippedWork) -> Option<Check> {
+    let name =
+        skipped.origins.undeclared().filter(|_| skipped.condition.value.contains("outputs"))?;
+    let check =
+        finding(skipped, &format!(": nothing sets `{name}`"), idle_work::how_to_declare(name));
+    Some(Check { subject: name.to_owned(), ..check })
+}
+
 /// A job that waits for one that is always skipped.
 fn skipped_need(skipped: &SkippedWork) -> Option<Check> {
     let need = skipped.needed?;
@@ -93,9 +104,9 @@ fn skips_work(cx: &AuditInput, skipped: &SkippedWork) -> Option<Check> {
     };
     let check = finding(skipped, "", fix);
     // Not committing is probably intended if pull requests start the workflow too (it is a test),
-    // or if the step is named as manual.
+    // or if an input asks for the commit.
     let is_meant = cx.workflow.file.trigger("pull_request").is_some()
-        || skipped.what.as_written().to_lowercase().contains("manual");
+        || skipped.condition.value.contains("inputs.");
     match skipped.is_all_work {
         true => Some(check),
         false => (is_by_event && skipped.is_only_commit && !is_meant)
@@ -116,8 +127,12 @@ fn other_repository(cx: &AuditInput) -> Option<Check> {
 }
 
 fn wall_clock(cx: &AuditInput) -> Option<Check> {
-    let test = cx.trace.tests.iter().find(|test| test.origins.has(&Origin::Hour))?;
-    work::items(cx.trace).iter().find(|item| {
+    let test = cx
+        .trace
+        .tests
+        .iter()
+        .find(|test| test.origins.has(&Origin::Hour) && !test.origins.has(&Origin::Schedule))?;
+    work::by_structure(cx.trace).iter().find(|item| {
         let step_waits = item.step.is_some_and(|step| step.gate.truth == Truth::Maybe);
         let waits = item.job.gate.truth == Truth::Maybe || step_waits;
         item.produces()

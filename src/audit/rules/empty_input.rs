@@ -1,27 +1,34 @@
 //! The workflow relies on an input, but a scheduled run has no inputs, not even their defaults.
 
+use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::audit::skipped_work::{self, SkippedWork};
 use crate::model::{Check, Rule, Status};
+use crate::workflow::classify;
 use crate::workflow::classify::step_role::Role;
-use crate::workflow::classify::{self, work};
+use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::run::Scenario;
 use crate::workflow::interpret::value::{Origin, Truth};
 use crate::workflow::syntax::expression::Expr;
 use crate::workflow::syntax::yaml::Node;
-use crate::workflow::syntax::{Spot, Text};
+use crate::workflow::syntax::{Edit, Spot, Text};
 
-pub fn check(cx: &AuditInput) -> Vec<Check> {
+pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let all_work = cx.skipped.iter().filter(|skipped| skipped.is_all_work && skipped.is_by_input());
     let mut checks: Vec<Check> = all_work.filter_map(gate).collect();
     if cx.trace.tests.iter().any(|test| test.origins.inputs().next().is_some()) {
         checks.extend(lost_without_defaults(cx));
     }
+    let mut found: Vec<Finding> = checks.into_iter().map(Finding::from).collect();
     let declared = cx.workflow.file.on.get("workflow_dispatch").get("inputs").entries();
-    checks.extend(declared.iter().filter_map(|(name, input)| bare_value(cx, &name.value, input)));
+    if !declared.is_empty() {
+        let main = work::main(&work::by_structure(cx.trace));
+        let inputs = declared.iter();
+        found.extend(inputs.filter_map(|(name, input)| bare_value(cx, &main, &name.value, input)));
+    }
     let mut seen = std::collections::HashSet::new();
-    checks.retain(|check| seen.insert(check.subject.clone()));
-    checks
+    found.retain(|finding| seen.insert(finding.check.subject.clone()));
+    found
 }
 
 fn gate(skipped: &SkippedWork) -> Option<Check> {
@@ -41,7 +48,7 @@ fn lost_without_defaults(cx: &AuditInput) -> Vec<Check> {
     if !by_condition.is_empty() {
         return by_condition.iter().filter_map(gate).collect();
     }
-    let (wanted, left) = (work::items(&with_defaults), work::items(cx.trace));
+    let (wanted, left) = (work::by_structure(&with_defaults), work::by_structure(cx.trace));
     let (lost, _) = work::compare(&work::main(&wanted), &left);
     let (instead, _) = work::compare(&left, &wanted);
     let found = lost
@@ -68,59 +75,71 @@ fn lost_without_defaults(cx: &AuditInput) -> Vec<Check> {
     check.into_iter().collect()
 }
 
-/// An input that is always set in a manual run, and that the work gets without a fallback.
-fn bare_value(cx: &AuditInput, name: &str, input: &Node) -> Option<Check> {
-    let default = input.get("default").filled();
-    let is_required = input.get("required").scalar().is_some_and(|flag| flag.value == "true");
-    let is_flag = input.get("type").scalar().is_some_and(|kind| kind.value == "boolean");
+/// An input with a default, which the work gets without a fallback.
+fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> Option<Finding> {
     let lower = name.to_lowercase();
+    // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
+    let default = input.get("default").filled().filter(|default| match default.value.as_str() {
+        "true" => !lower.contains("dry"),
+        other => !matches!(other, "false" | "0" | "no" | "off"),
+    })?;
     let origin = Origin::Input(lower.as_str().into());
-    let matters = default
-        .map_or(is_required && !is_flag, |text| !matches!(text.value.as_str(), "false" | "0"));
-    if !matters || cx.trace.tests.iter().any(|test| test.origins.has(&origin)) {
-        return None;
-    }
     let shared = &cx.workflow.file.env;
-    let at = work::main(&work::items(cx.trace)).iter().find_map(|item| {
+    let (at, written) = main.iter().find_map(|item| {
         let job = item.job.job;
         let is_given = match (item.step, item.call) {
             (Some(step), Some(call)) => {
-                let in_env = step.step.env.iter().any(|(_, text)| bare_use(text, &lower).is_some());
+                // A script that tests the variable has dealt with it, unless it passes it on too.
+                let mut tests = cx.trace.tests.iter().filter(|test| test.origins.has(&origin));
+                let in_env = step.step.env.iter().any(|(_, text)| bare_use(text, &lower).is_some())
+                    && !tests.any(|test| *test.owner == *step.key);
                 in_env || call.words.iter().any(|word| word.origins.has(&origin))
             }
             (Some(step), None) => step.received.has(&origin),
             (None, _) => item.job.handed.has(&origin),
         };
-        let own = item.step.into_iter().flat_map(|step| step.outer.texts());
+        let own = item.step.into_iter().flat_map(|step| {
+            let settings = step.outer.env.iter().chain(&step.outer.with);
+            settings.map(|(_, text)| text).chain(&step.outer.run)
+        });
         let around = job.with.iter().chain(&job.env).chain(shared).map(|(_, text)| text);
         own.chain(around).filter(|_| is_given).find_map(|text| bare_use(text, &lower))
     })?;
-    let at = at.place();
+    let place = at.place();
     let message = format!(
-        "{at} uses input `{name}`, which is empty on a schedule: its default does not apply"
+        "{place} uses input `{name}`, which is empty on a schedule: its default does not apply"
     );
-    Some(
-        Check::new(Rule::EmptyInput, Status::Warning, lower, message)
-            .at(&at)
-            .fix(fallback(cx, name)),
-    )
+    let check = Check::new(Rule::EmptyInput, Status::Warning, lower, message).at(&place);
+    let expression = written.trim_start_matches("${{").trim_end_matches("}}").trim();
+    let whole = written.replacen(expression, &or_default(expression, &default.value), 1);
+    // Quotes and `$` in a default could change the meaning of the script around it.
+    let is_plain = !default.value.contains(['"', '\'', '`', '$', '\\', '{', '}', ';', '&', '|']);
+    let edit =
+        Edit::replace(at, written, &whole).filter(|_| is_plain && place.file == cx.workflow.path);
+    Some(Finding::repaired(check.fix(fallback(cx, name)), edit).safe())
 }
 
-fn bare_use<'a>(text: &'a Text, name: &str) -> Option<Spot<'a>> {
+/// A `${{ }}` that holds only the input, and its text.
+fn bare_use<'a>(text: &'a Text, name: &str) -> Option<(Spot<'a>, &'a str)> {
     let is_input = |expr: &Expr| {
         let path = expr.dotted().unwrap_or_default();
         path.trim_start_matches("github.event.").strip_prefix("inputs.") == Some(name)
     };
-    let hole = text.template().holes.iter().find(|(_, expr)| is_input(expr));
-    hole.map(|(range, _)| text.spot(range.start))
+    let (range, _) = text.template().holes.iter().find(|(_, expr)| is_input(expr))?;
+    Some((text.spot(range.start), text.value.get(range.clone())?))
+}
+
+fn or_default(input: &str, default: &str) -> String {
+    match default.trim() {
+        "true" => format!("{input} || github.event_name == 'schedule'"),
+        value => format!("{input} || '{}'", value.replace('\'', "''")),
+    }
 }
 
 fn fallback(cx: &AuditInput, name: &str) -> String {
     let declared = cx.workflow.file.on.get("workflow_dispatch").get("inputs").entries();
     let input = declared.iter().find(|(key, _)| key.value.eq_ignore_ascii_case(name));
     let default = input.and_then(|(_, input)| input.get("default").filled());
-    match default.as_ref().map_or("VALUE", |text| text.value.trim()) {
-        "true" => format!("`${{{{ inputs.{name} || github.event_name == 'schedule' }}}}`"),
-        value => format!("`${{{{ inputs.{name} || '{}' }}}}`", value.replace('\'', "''")),
-    }
+    let default = default.as_ref().map_or("VALUE", |text| &text.value);
+    format!("`${{{{ {} }}}}`", or_default(&format!("inputs.{name}"), default))
 }

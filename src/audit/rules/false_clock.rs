@@ -24,7 +24,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
                 let restores = ["mtime", "actions/cache", "download-artifact"]
                     .iter()
                     .any(|word| action.contains(word));
-                times_are_reset &= step_role::of_step(step) < Role::Work && !restores;
+                times_are_reset &= step_role::by_content(step) < Role::Work && !restores;
                 return;
             };
             let at = || step.step.spot(call.offset).place();
@@ -48,7 +48,7 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
                 checks.push(check.fix("give `actions/checkout` `fetch-depth: 0`"));
             }
             let sets_times = call.program() == "touch" || call.short().contains("restore-mtime");
-            times_are_reset &= step_role::of_call(call) < Role::Work
+            times_are_reset &= step_role::by_program(call) < Role::Work
                 && !sets_times
                 && files_written::by(call).is_none();
         });

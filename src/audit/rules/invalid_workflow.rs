@@ -2,8 +2,9 @@
 
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
-use crate::text::Place;
+use crate::text::{Place, words};
 use crate::workflow::analysis::crons;
+use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::syntax::expression::Expr;
 use crate::workflow::syntax::yaml::Node;
 use crate::workflow::syntax::{Job, Step, Text};
@@ -41,6 +42,12 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
         );
         checks.push(Check { status: Status::Unverifiable, ..check });
     }
+    checks.extend(file.sources().filter_map(|source| source.first_merge_key()).map(|at| {
+        let message = format!("{at} merges with `<<`, which GitHub does not support");
+        broken("<<", &at, message, "write the keys out, or use an alias for the whole value")
+    }));
+    let blocks = file.jobs.iter().flat_map(|job| &job.permissions).chain(&file.permissions);
+    checks.extend(blocks.flat_map(|(_, block)| block.entries()).filter_map(|(key, _)| scope(key)));
     // GitHub rejects the whole file, also for a condition that no scheduled run would read.
     let written = file.jobs.iter().flat_map(conditions);
     checks.extend(written.chain(cx.trace.conditions.iter().copied()).filter_map(secret_in_if));
@@ -65,12 +72,40 @@ fn cron(entry: &Node, schedule: &Place) -> Option<Check> {
             EXAMPLE,
         )),
         Ok(parsed) => {
-            let message =
-                format!("GitHub may reject `{cron}` at {at}: {}", parsed.doubtful_on_github()?);
-            let fix = "keep to minute 0-59, hour 0-23, day 1-31, month 1-12 and weekday 0-6";
-            Some(Check { status: Status::Warning, ..broken(cron, &at, message, fix) })
+            let weekdays = parsed.text().rsplit(' ').next()?.split(',');
+            let mut ranges = weekdays.filter_map(|item| item.split('/').next());
+            ranges.any(|range| range.split('-').any(|day| day == "7")).then(|| {
+                let message = format!("GitHub rejects `{cron}` at {at}: its weekdays are 0-6");
+                broken(cron, &at, message, "write 0 for Sunday")
+            })
         }
     }
+}
+
+/// The keys of `permissions:` in the schema of GitHub's workflow parser.
+const SCOPES: &str = "\
+    actions artifact-metadata attestations checks code-quality contents copilot-requests \
+    deployments discussions drives id-token issues models packages pages pull-requests \
+    repository-projects security-events statuses vulnerability-alerts";
+/// Permissions of other tokens, which the default token never has.
+const NO_SCOPES: &str = "administration environments members metadata secrets variables workflows";
+
+fn scope(key: &Text) -> Option<Check> {
+    let name = key.value.to_lowercase();
+    if listed(SCOPES, &name) {
+        return None;
+    }
+    let (at, meant) = (key.place(), words::nearest(&name, SCOPES.split_whitespace()));
+    let fix = meant.map_or("remove it".to_owned(), |meant| format!("write `{meant}`"));
+    // GitHub adds a scope now and then.
+    Some(if meant.is_some() || listed(NO_SCOPES, &name) {
+        let message =
+            format!("{at} asks for `{name}`, which is no scope, so GitHub rejects the file");
+        broken(&name, &at, message, &fix)
+    } else {
+        let message = format!("GitHub may reject the file: `{name}` at {at} is no known scope");
+        Check { status: Status::Warning, ..broken(&name, &at, message, &fix) }
+    })
 }
 
 fn conditions(job: &Job) -> impl Iterator<Item = &Text> {

@@ -3,6 +3,7 @@
 mod dead_gate;
 mod empty_input;
 mod false_clock;
+mod idle_work;
 mod invalid_workflow;
 mod permission;
 mod retired_runner;
@@ -14,6 +15,7 @@ mod unstaged_output;
 
 pub use invalid_workflow::unreadable;
 pub use permission::missing_scope;
+pub use token_handoff::wrong_names;
 
 use super::finding::Finding;
 use super::input::AuditInput;

@@ -1,15 +1,20 @@
 //! A step uses the default token for something that its `permissions:` do not allow.
 
+use std::collections::BTreeSet;
+
+use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Level, Rule, Status, Via};
 use crate::text::Place;
-use crate::workflow::Grant;
+use crate::workflow::syntax::Edit;
+use crate::workflow::{Grant, Operation};
 
-pub fn check(cx: &AuditInput) -> Vec<Check> {
-    let mut checks: Vec<Check> = Vec::new();
+pub fn check(cx: &AuditInput) -> Vec<Finding> {
+    let mut found: Vec<Finding> = Vec::new();
     let mut told: Vec<(&str, &str)> = Vec::new();
+    let mut undecided: Option<&Operation> = None;
     let mut operations: Vec<_> = cx.workflow.summary.operations.iter().collect();
-    operations.sort_by_key(|operation| !operation.required);
+    operations.sort_by_key(|it| !it.required && matches!(it.grant, Grant::Block { .. }));
     for operation in operations {
         let (what, at) = (&operation.what, &operation.at);
         for (scope, level) in &operation.needs {
@@ -18,26 +23,66 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
             if granted >= Some(*level) || told.contains(&key) {
                 continue;
             }
-            told.push(key);
-            let mut check = missing_scope(what, scope, *level, &operation.grant, at);
             // No default grants `id-token`.
             if granted.is_none() && scope != "id-token" {
-                check.status = Status::Warning;
-                check.message = format!(
-                    "`{what}` at {at} needs `{scope}: {level}`, and with no `permissions:` block \
-                     a repository setting decides"
-                );
-            } else if !operation.required {
+                // Where a refusal would turn every run red, the setting must be right already.
+                if operation.can_swallow || operation.is_alarm {
+                    undecided.get_or_insert(operation);
+                }
+                continue;
+            }
+            told.push(key);
+            let mut check = missing_scope(what, scope, *level, &operation.grant, at);
+            if !operation.required {
                 check.status = Status::Warning;
             }
-            if operation.ignores_given_token {
+            found.push(if operation.ignores_given_token {
                 check.message += "; git sends the checkout's token, not the one given here";
-                check = check.fix("give `actions/checkout` `persist-credentials: false`");
-            }
-            checks.push(check);
+                check.fix("give `actions/checkout` `persist-credentials: false`").into()
+            } else {
+                Finding::repaired(check, grant(cx, &operation.grant, scope))
+            });
         }
     }
-    checks
+    found.extend(undecided.and_then(|first| left_to_setting(cx, first)));
+    found
+}
+
+/// For a job with no `permissions:`. It has no edit, because a new block would take
+/// away the scopes that freshdog does not know the job to need.
+fn left_to_setting(cx: &AuditInput, operation: &Operation) -> Option<Finding> {
+    let Operation { what, at, needs, step, .. } = operation;
+    let (first, _) = needs.first()?;
+    let of_job = cx.workflow.summary.operations.iter().filter(|other| other.step.job == step.job);
+    let scopes: BTreeSet<&str> =
+        of_job.flat_map(|it| &it.needs).map(|(scope, _)| &**scope).collect();
+    let message = format!(
+        "`{what}` at {at} needs `{first}: write`, and with no `permissions:` block a repository \
+         setting decides"
+    );
+    let reads = (!scopes.contains(&"contents")).then(|| "contents: read".to_owned());
+    let all: Vec<String> =
+        reads.into_iter().chain(scopes.iter().map(|it| format!("{it}: write"))).collect();
+    let check = Check::new(Rule::Permission, Status::Warning, first, message).at(at);
+    Some(check.fix(format!("add `permissions: {{ {} }}` to the job", all.join(", "))).into())
+}
+
+/// Adds the scope to a block in the workflow's own file. A called workflow cannot widen its rights.
+fn grant(cx: &AuditInput, grant: &Grant, scope: &str) -> Option<Edit> {
+    let Grant::Block { at, .. } = grant else { return None };
+    let mut blocks = cx.trace.jobs.iter().filter_map(|job| job.permissions);
+    let (key, block) = blocks.find(|(key, _)| at.file == cx.workflow.path && key.place() == *at)?;
+    let entry = format!("{scope}: write");
+    match (block.get(scope).scalar(), block.entries().first()) {
+        (Some(level), _) => Edit::replace(level.spot(0), &level.value, "write"),
+        (None, Some((first, _))) => Edit::add_entry(first.spot(0), first.spot(0), &entry),
+        (None, None) => {
+            let start = key.spot(0).in_file();
+            let is_empty = key.source.text.get(start..)?.starts_with("permissions: {}");
+            let inside = start + "permissions: {".len();
+            is_empty.then(|| Edit::insert(&key.source, inside, format!(" {entry} ")))
+        }
+    }
 }
 
 pub fn missing_scope(what: &str, scope: &str, level: Level, grant: &Grant, at: &Place) -> Check {

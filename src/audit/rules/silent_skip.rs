@@ -1,16 +1,18 @@
-//! A missing secret ends the run green without its main work.
+//! A missing secret ends the run green without its work.
 
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
 use crate::workflow::analysis::missing_secret::{How, Skip};
+use crate::workflow::syntax::Edit;
 
 pub fn check(cx: &AuditInput) -> Vec<Finding> {
-    cx.workflow.skips.iter().filter_map(finding).collect()
+    let skips = cx.workflow.skips.iter().chain(&cx.workflow.partial_skips);
+    skips.filter_map(|skip| finding(cx, skip)).collect()
 }
 
-fn finding(skip: &Skip) -> Option<Finding> {
-    let Skip { secrets, variables, guard, how, lost, proven } = skip;
+fn finding(cx: &AuditInput, skip: &Skip) -> Option<Finding> {
+    let Skip { secrets, variables, guard, how, lost, proven, is_main, .. } = skip;
     let name = secrets.first()?;
     let stand_ins = || variables.iter().map(|name| format!("vars.{name}"));
     let names: Vec<String> = secrets.iter().cloned().chain(stand_ins()).collect();
@@ -19,7 +21,9 @@ fn finding(skip: &Skip) -> Option<Finding> {
         _ => format!("when none of {} is set", names.join(", ")),
     };
     let message = match how {
-        How::Exit { line } if *proven && *line == guard.line => format!("{guard} exits 0 {when}"),
+        How::Exit { line, .. } if *proven && *line == guard.line => {
+            format!("{guard} exits 0 {when}")
+        }
         How::Exit { .. } if *proven => {
             format!("the guard at {guard} exits 0 {when}")
         }
@@ -40,7 +44,41 @@ fn finding(skip: &Skip) -> Option<Finding> {
             format!("add a first step that runs `{is_set} || {{ {fail}; }}`")
         }
     };
-    let status = if *proven { Status::Broken } else { Status::Warning };
+    let is_broken = *proven && *is_main;
+    let status = if is_broken { Status::Broken } else { Status::Warning };
     let check = Check::new(Rule::SilentSkip, status, name, message).at(guard).fix(fix);
-    Some(Finding { check, secrets: secrets.clone() })
+    // A part of the work may be optional, so only a person can say that its guard should fail.
+    let edit = is_broken.then(|| failing_exit(cx, skip).or_else(|| first_step(cx, skip))).flatten();
+    Some(Finding { secrets: secrets.clone(), ..Finding::repaired(check, edit) })
+}
+
+fn failing_exit(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
+    let How::Exit { offset, .. } = skip.how else { return None };
+    let (_, run) = cx.trace.steps().find(|(_, run)| run.key == skip.owner)?;
+    Edit::replace(run.step.spot(offset), "exit 0", "exit 1")
+}
+
+/// A step at the start of the guard's job that fails a scheduled run. Other events, such as a pull
+/// request from a fork, still skip.
+fn first_step(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
+    let key = skip.owner.split('/').next()?;
+    let first = &cx.trace.jobs.iter().find(|run| run.key == key)?.job.steps.first()?.start;
+    let secrets = skip.secrets.iter().map(|name| format!("secrets.{name}"));
+    let all: Vec<String> =
+        secrets.chain(skip.variables.iter().map(|it| format!("vars.{it}"))).collect();
+    let names = skip.secrets.join(" or ");
+    let lines = [
+        format!("name: Require {names}"),
+        "if: github.event_name == 'schedule'".to_owned(),
+        "shell: bash".to_owned(),
+        // The job's default folder may not exist before the checkout.
+        "working-directory: .".to_owned(),
+        "env:".to_owned(),
+        format!("  IS_SET: ${{{{ ({}) != '' }}}}", all.join(" || ")),
+        "run: |".to_owned(),
+        format!("  [ \"$IS_SET\" = true ] || {{ echo \"::error::{names} is not set\"; exit 1; }}"),
+    ];
+    let is_plain = names.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == ' ');
+    let is_new = !first.source.text.contains(&format!("name: Require {names}\n"));
+    Edit::add_item(first.spot(0), &lines).filter(|_| is_plain && is_new)
 }

@@ -1,72 +1,109 @@
 //! The work or its delivery can fail while the step stays green.
 
-use std::collections::HashSet;
-
+use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
+use crate::workflow::PathState;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
-use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{files_written, names};
+use crate::workflow::interpret::paths;
 use crate::workflow::interpret::shell::{Call, Handling};
+use crate::workflow::syntax::Edit;
 
-/// In a command or a step's name, these words mark a cleanup, whose failure loses no output.
-const TIDYING: &str = "clean cleanup prune rm delete remove stop down kill logs ps cache label debug \
-                       optional effort teardown outdated audit previous";
-
-/// If more steps of a job than this produce something, none counts as the main producer.
-const FEW_MAKERS: usize = 3;
 const MAX_FINDINGS: usize = 50;
 
-pub fn check(cx: &AuditInput) -> Vec<Check> {
-    let mut main = work::main(&work::items(cx.trace));
-    main.retain(|item| item.role >= Role::Work && !is_tidying(item));
-    let mut checks = Vec::new();
-    for job in main.chunk_by(|a, b| a.job.key == b.job.key) {
-        if let Some(whole) = hidden_by_job(job, job.len() == main.len()) {
-            checks.push(whole);
+pub fn check(cx: &AuditInput) -> Vec<Finding> {
+    let mut main = work::main(&work::by_structure(cx.trace));
+    let is_plain =
+        |item: &WorkItem| item.call.is_some_and(|it| step_role::by_program(it) < Role::Work);
+    main.retain(|item| item.role >= Role::Work && !is_plain(item) && !item.is_chore());
+    let mut found = Vec::new();
+    for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
+        if let Some(whole) = hidden_by_job(items) {
+            found.push(whole.into());
             continue;
         }
-        let producers = producers(job);
-        for step in job.chunk_by(|a, b| step_key(a) == step_key(b)) {
-            let is_producer = |item: &WorkItem| producers.contains(&item.order);
-            let in_script = |item: &WorkItem| {
-                hidden_by_script(item, is_producer(item)).or_else(|| error_page(cx, item))
+        let job = JobWork::of(items);
+        for step in items.chunk_by(|a, b| step_key(a) == step_key(b)) {
+            let room = MAX_FINDINGS.saturating_sub(found.len());
+            let in_script = |item| {
+                hidden_by_script(cx, &job, item).or_else(|| unchecked_request(cx, &job, item))
             };
-            let room = MAX_FINDINGS.saturating_sub(checks.len());
-            match step.iter().take(room).find_map(|item| hidden_by_step(item, is_producer(item))) {
-                Some(whole) => checks.push(whole),
-                None => checks.extend(step.iter().filter_map(in_script).take(room)),
+            match step.iter().take(room).find_map(|item| hidden_by_step(&job, item)) {
+                Some(whole) => found.push(whole.into()),
+                None => {
+                    found.extend(merged(step.iter().filter_map(in_script)).into_iter().take(room))
+                }
             }
         }
     }
-    checks
+    found
+}
+
+/// A step's findings, with only the first of those that one repair deals with.
+fn merged(all: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let mut kept: Vec<Finding> = Vec::new();
+    for finding in all {
+        let is_same =
+            |old: &&mut Finding| !old.edits.is_empty() && old.check.fix == finding.check.fix;
+        match kept.iter_mut().find(is_same) {
+            Some(old) => old.edits.extend(finding.edits),
+            None => kept.push(finding),
+        }
+    }
+    kept
 }
 
 fn step_key<'t>(item: &WorkItem<'t, '_>) -> Option<&'t String> {
     item.step.map(|step| &step.key)
 }
 
-fn is_tidying(item: &WorkItem) -> bool {
-    let name = item.step.and_then(|run| run.step.name.as_ref()).map_or("", |name| &name.value);
-    let command = item.call.map(Call::short).unwrap_or_default();
-    let words = names::words(&format!("{command} {}", if item.produces() { name } else { "" }));
-    words.iter().any(|word| TIDYING.split_whitespace().any(|known| known == word))
+/// The work of one job.
+struct JobWork<'t, 'a> {
+    /// What makes its result, in order.
+    makers: Vec<WorkItem<'t, 'a>>,
+    /// The `order` of its last delivery.
+    last_delivery: Option<usize>,
+    /// No failure of any maker would show.
+    tolerates_all: bool,
 }
 
-/// The `order` of each item that produces the job's result. Empty if too many steps produce
-/// something: more than one, or more than `FEW_MAKERS` in a job that delivers.
-fn producers(job: &[WorkItem]) -> HashSet<usize> {
-    let mut makers: Vec<&WorkItem> = job.iter().filter(|item| item.is_major()).collect();
-    if makers.is_empty() {
-        let is_gh = |item: &WorkItem| item.call.is_some_and(|call| call.program() == "gh");
-        makers.extend(job.iter().filter(|item| item.produces() && !is_gh(item)));
+impl<'t, 'a> JobWork<'t, 'a> {
+    fn of(items: &[WorkItem<'t, 'a>]) -> Self {
+        let mut makers: Vec<WorkItem> = items.iter().copied().filter(WorkItem::is_major).collect();
+        if makers.is_empty() {
+            let is_gh = |item: &WorkItem| item.call.is_some_and(|call| call.program() == "gh");
+            makers.extend(items.iter().filter(|item| item.produces() && !is_gh(item)));
+        }
+        let last_delivery = items.iter().rfind(|item| item.delivers()).map(|item| item.order);
+        JobWork { tolerates_all: makers.iter().all(is_tolerated), makers, last_delivery }
     }
-    let steps: HashSet<_> = makers.iter().map(|item| step_key(item)).collect();
-    let publishes = job.iter().any(|item| item.role == Role::Publish);
-    let are_few = steps.len() <= if publishes { FEW_MAKERS } else { 1 };
-    makers.iter().filter(|_| are_few).map(|item| item.order).collect()
+
+    /// Whether the job's result depends on the item.
+    fn needs(&self, item: &WorkItem) -> bool {
+        let Ok(position) = self.makers.binary_search_by_key(&item.order, |it| it.order) else {
+            return item.role == Role::Publish;
+        };
+        let later = || self.makers.iter().skip(position + 1).filter(|it| !is_tolerated(it));
+        let words = |it: &WorkItem| {
+            it.call.map(|call| call.words.iter().map(|it| it.text.clone()).collect::<Vec<_>>())
+        };
+        let is_tried_again = later().any(|it| words(it) == words(item) && it.what() == item.what());
+        // A tool's first command makes what its later commands fetch.
+        let program = |it: &WorkItem| it.call.map(|call| call.word(0).to_owned());
+        let starts_tool =
+            position == 0 && item.call.is_some() && later().any(|it| program(it) == program(item));
+        !is_tried_again
+            && (self.tolerates_all || self.last_delivery > Some(item.order) || starts_tool)
+    }
+}
+
+fn is_tolerated(item: &WorkItem) -> bool {
+    item.call.is_some_and(|call| call.swallowed)
+        || item.step.is_some_and(|step| step.continues_on_error.is_some())
 }
 
 fn warning(item: &WorkItem, what: &str, how: &str, fix: impl Into<String>) -> Check {
@@ -75,37 +112,76 @@ fn warning(item: &WorkItem, what: &str, how: &str, fix: impl Into<String>) -> Ch
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
 
-fn hidden_by_script(item: &WorkItem, is_producer: bool) -> Option<Check> {
+fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
     let call = item.call.filter(|call| call.swallowed)?;
-    let delivers =
-        item.role == Role::Publish || GitCommand::of(call).is_some_and(|git| git.verb == "add");
-    if !delivers && (call.captured || !is_producer) {
-        return None;
-    }
+    let delivers = item.role == Role::Publish || may_not_stage(cx, call);
+    let is_needed = delivers || (!call.captured && job.needs(item));
+    // A pipe to a log or a file hides a failure by accident, whatever else the job does.
+    let is_kept = matches!(call.piped_to.as_deref(), Some("tee" | "jq")) || call.writes.is_some();
+    let configures = call.writes.as_ref().is_some_and(|file| file.text.starts_with("/etc/"));
+    let is_piped =
+        delivers || (is_kept && !configures && !call.captured && (is_needed || item.is_major()));
     let (how, fix) = match call.handling {
+        Handling::Piped if is_piped => return hidden_by_pipe(cx, item, call),
+        _ if !is_needed => return None,
         Handling::Ignored => ("`||` hides the failure", "remove the `||` and what follows it"),
-        Handling::Piped if delivers || matches!(call.piped_to.as_deref(), Some("tee" | "jq")) => (
-            "a pipeline reports only its last command",
-            "give the step `shell: bash`, which sets `pipefail`",
-        ),
         Handling::Chained | Handling::Tested if call.is_retried => (
             "the loop that retries it ends in success",
             "leave the loop with `exit 0`, and write `exit 1` after it",
         ),
+        Handling::Tested if call.is_only_reported => {
+            ("the `if` only prints the failure", "end that branch with `exit 1`")
+        }
         Handling::Unchecked if delivers => ("`set -e` is off", "follow it with `|| exit 1`"),
         _ => return None,
     };
-    Some(warning(item, &call.short(), how, fix))
+    Some(warning(item, &call.short(), how, fix).into())
 }
 
-/// A job with `continue-on-error` counts as an experiment if other jobs work too and it delivers
-/// nothing.
-fn hidden_by_job(items: &[WorkItem], is_all_work: bool) -> Option<Check> {
+/// `git add` stages nothing at all if one of its paths is missing, which a tracked path never is.
+fn may_not_stage(cx: &AuditInput, call: &Call) -> bool {
+    let Some(add) = GitCommand::of(call).filter(|git| git.verb == "add") else { return false };
+    add.operands().into_iter().any(|path| {
+        let path = paths::resolve(&add.directory, &path.pattern());
+        match cx.set.paths.get(&path) {
+            Some(state) => *state != PathState::Tracked,
+            None => cx.set.paths.is_empty() && !path.is_empty() && !path.contains('*'),
+        }
+    })
+}
+
+fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call) -> Option<Finding> {
+    let (run, text) = (item.step?, item.spot().text);
+    let is_inline = run.step.run.as_deref().is_some_and(|own| std::ptr::eq(own, text));
+    let defaults = [&run.step.defaults, &item.job.job.defaults, &cx.workflow.file.defaults];
+    let (fix, edit) = if is_inline && defaults.iter().all(|it| it.shell.is_none()) {
+        let key = run.step.run_key.as_ref()?.spot(0);
+        let edit = Edit::add_entry(run.step.start.spot(0), key, "shell: bash");
+        // A container may have no bash.
+        (
+            "give the step `shell: bash`, which sets `pipefail`",
+            edit.filter(|_| !item.job.job.has_container),
+        )
+    } else {
+        let first = text.value.split_inclusive('\n').next().filter(|line| {
+            !is_inline
+                && line.starts_with("#!")
+                && line.contains("bash")
+                && !text.value.contains("pipefail")
+        });
+        let edit =
+            first.map(|line| Edit::insert(&text.source, line.len(), "set -o pipefail\n".into()));
+        ("run the script with bash, and start it with `set -o pipefail`", edit)
+    };
+    let check = warning(item, &call.short(), "a pipeline reports only its last command", fix);
+    Some(Finding::repaired(check, edit))
+}
+
+fn hidden_by_job(items: &[WorkItem]) -> Option<Check> {
     let run = items.first()?.job;
     let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;
     let id = &run.job.id.value;
-    let is_read = flag.source.text.contains(&format!("needs.{id}."));
-    if is_read || !(is_all_work || items.iter().any(|item| item.role == Role::Publish)) {
+    if flag.source.text.contains(&format!("needs.{id}.")) {
         return None;
     }
     let at = flag.place();
@@ -114,7 +190,7 @@ fn hidden_by_job(items: &[WorkItem], is_all_work: bool) -> Option<Check> {
     Some(check.at(&at).fix("remove `continue-on-error`"))
 }
 
-fn hidden_by_step(item: &WorkItem, is_producer: bool) -> Option<Check> {
+fn hidden_by_step(job: &JobWork, item: &WorkItem) -> Option<Check> {
     let step = item.step?;
     let flag = step.continues_on_error?;
     let is_read = |id: &str| {
@@ -122,7 +198,7 @@ fn hidden_by_step(item: &WorkItem, is_producer: bool) -> Option<Check> {
         ends.any(|end| flag.source.text.contains(&format!("steps.{id}.{end}")))
     };
     let mut ids = step.step.id.iter().chain(&step.outer.id);
-    if ids.any(|id| is_read(&id.value)) || !(item.role == Role::Publish || is_producer) {
+    if ids.any(|id| is_read(&id.value)) || !job.needs(item) {
         return None;
     }
     let (name, at) = (names::of_step(step.outer).0, flag.place());
@@ -132,15 +208,38 @@ fn hidden_by_step(item: &WorkItem, is_producer: bool) -> Option<Check> {
     Some(Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix))
 }
 
-/// Without `--fail`, curl saves an error page as if it were the data.
-fn error_page(cx: &AuditInput, item: &WorkItem) -> Option<Check> {
-    let call = item.call.filter(|call| call.program() == "curl")?;
-    let is_checked = call.has(&["--fail", "--fail-with-body", "--write-out"])
-        || call.has_short('f')
-        || call.has_short('w');
-    let file = files_written::by(call).filter(|_| !is_checked)?;
-    committed_paths::is_committed(&cx.workflow.summary.deliveries, &file.pattern()).then(|| {
-        let how = format!("it saves an error page to `{}`", file.pattern());
-        warning(item, "curl", &how, "`curl --fail …`")
-    })
+/// Without `--fail`, curl takes an error page for success.
+fn unchecked_request(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
+    let fails = |call: &Call| call.has(&["--fail", "--fail-with-body"]) || call.has_short('f');
+    let call = item.call.filter(|call| call.program() == "curl" && !fails(call))?;
+    let key = step_key(item)?;
+    let shows_status = call.has(&["--write-out"]) || call.has_short('w');
+    let saved = files_written::by(call).map(|file| file.pattern()).filter(|file| {
+        !shows_status && committed_paths::is_committed(&cx.workflow.summary.deliveries, file)
+    });
+    // The script may look at an answer that it keeps, and then fail or tell a later step.
+    let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();
+    let is_judged = is_kept
+        && (item.spot().text.value.contains("GITHUB_OUTPUT")
+            || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
+            || item
+                .job
+                .steps
+                .iter()
+                .any(|run| cx.trace.failures.iter().any(|it| it.step == run.key)));
+    let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));
+    let is_last_work = job.makers.last().is_some_and(|last| step_key(last) == Some(key));
+    let is_the_work = only_requests && is_last_work && job.last_delivery.is_none();
+    let how = match saved {
+        Some(file) => format!("it saves an error page to `{file}`"),
+        None if (is_the_work || item.delivers())
+            && !is_judged
+            && call.handling == Handling::Stops =>
+        {
+            "it exits 0 on an HTTP error".to_owned()
+        }
+        None => return None,
+    };
+    let edit = Edit::replace(item.spot(), "curl", "curl --fail");
+    Some(Finding::repaired(warning(item, "curl", &how, "`curl --fail …`"), edit))
 }

@@ -2,44 +2,29 @@
 
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
-use crate::text::words;
 use crate::workflow::analysis::api_writes::{self, ApiWrite};
 use crate::workflow::analysis::deployment;
 use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::value::Truth;
-use crate::workflow::syntax::yaml::{Node, Scalar};
-use crate::workflow::{Branch, BrokenWait, Delivery, Workflow};
+use crate::workflow::syntax::yaml::Node;
+use crate::workflow::{Branch, BrokenWait, Delivery, Workflow, WorkflowSet};
 
 pub fn check(cx: &AuditInput) -> Vec<Check> {
-    let mut checks: Vec<Check> =
-        cx.set.broken_waits().iter().filter_map(|wait| wrong_name(cx, wait)).collect();
-    checks.extend(silent_push(cx));
-    checks
+    silent_push(cx).into_iter().collect()
 }
 
-/// A `workflow_run` trigger that probably means this workflow, but has the wrong name.
-fn wrong_name(cx: &AuditInput, wait: &BrokenWait) -> Option<Check> {
-    let (own, unknown) = (cx.workflow, &wait.unknown);
-    if wait.known.iter().any(|name| own.is_named(&name.value)) {
-        return None;
-    }
-    let file = own.file_name();
-    let likely =
-        own.name.as_deref().into_iter().chain([file, file.split('.').next().unwrap_or(file)]);
-    let close = unknown.iter().find(|name| words::nearest(&name.value, likely.clone()).is_some());
-    let is_orphan = cx.set.scheduled_count() == 1 && wait.known.is_empty() && wait.path != own.path;
-    // GitHub runs workflows of its own, which have no file.
-    let is_githubs = |name: &&Scalar| {
-        ["pages", "dependa", "codeql", "copilot"]
-            .iter()
-            .any(|w| name.value.to_lowercase().starts_with(w))
-    };
-    let name = close.or(unknown.iter().find(|name| is_orphan && !is_githubs(name)))?;
+/// The `workflow_run` triggers that probably mean this workflow, but name one that does not exist.
+pub fn wrong_names(own: &Workflow, set: &WorkflowSet) -> impl Iterator<Item = Check> {
+    let waits = set.broken_waits().iter().filter(|wait| wait.meant == own.path);
+    waits.map(|wait| wrong_name(own, wait))
+}
+
+fn wrong_name(own: &Workflow, BrokenWait { name, .. }: &BrokenWait) -> Check {
     let (at, wanted) = (name.place(), own.name.as_deref().unwrap_or(&own.path));
     let message = format!("{at} waits for a workflow named `{}`, and there is none", name.value);
     let check = Check::new(Rule::TokenHandoff, Status::Warning, &name.value, message);
-    Some(check.at(&at).fix(format!("`workflows: [\"{wanted}\"]`")))
+    check.at(&at).fix(format!("name one that exists, as in `workflows: [\"{wanted}\"]`"))
 }
 
 /// A push with the default token starts no workflow.

@@ -83,7 +83,7 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
 /// A test for changes that cannot see the output.
 fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> {
     let is_commit = |activity: &Activity| {
-        activity.git("commit").is_some() || step_role::of_step(activity.step) == Role::Publish
+        activity.git("commit").is_some() || step_role::by_content(activity.step) == Role::Publish
     };
     activities.iter().enumerate().find_map(|(index, activity)| {
         let diff = activity.git("diff").or(activity.git("diff-index"))?;
@@ -105,7 +105,7 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             return None;
         }
         let is_between = |other: &&Activity| {
-            let role = other.call.map_or(step_role::of_step(other.step), step_role::of_call);
+            let role = other.call.map_or(step_role::by_content(other.step), step_role::by_program);
             other.git("add").is_some()
                 || (role < Role::Work
                     && other.git("reset").is_none()
@@ -183,7 +183,7 @@ fn ignored(cx: &AuditInput, activities: &[Activity]) -> Option<Check> {
     };
     let stages = |activity: &&Activity| {
         activity.git("add").is_some()
-            || (activity.call.is_none() && step_role::of_step(activity.step) == Role::Publish)
+            || (activity.call.is_none() && step_role::by_content(activity.step) == Role::Publish)
     };
     let activity = activities.iter().find(stages).filter(|activity| !forces(activity))?;
     let made: Vec<String> = activities

@@ -66,7 +66,9 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
         let found = (can_decide && extra_runs <= affordable(healthy))
             .then(|| missing_secret::effect_of(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
-            Some(WhenMissing::Fails | WhenMissing::Skips(_)) => is_read(healthy, name, environment),
+            Some(WhenMissing::Fails | WhenMissing::Skips(Skip { is_main: true, .. })) => {
+                is_read(healthy, name, environment)
+            }
             _ => !matters && is_used(healthy, &main, name, environment),
         };
         credentials.extend(by_environment(&mentions, is_required));
@@ -96,7 +98,8 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
                 skip.secrets.iter().skip(1).map(|name| (CredentialKind::Secret, name.clone()));
             let variables =
                 skip.variables.iter().map(|name| (CredentialKind::Variable, name.clone()));
-            (first.required, first.alternatives) = (true, secrets.chain(variables).collect());
+            (first.required, first.alternatives) =
+                (skip.is_main, secrets.chain(variables).collect());
         }
         skips.push(skip);
     }

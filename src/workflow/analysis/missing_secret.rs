@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use super::later_failure;
 use crate::model::CredentialKind;
 use crate::text::Place;
+use crate::workflow::classify::main_work::Loss;
 use crate::workflow::classify::names::WorkName;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{self, main_work, watchdog};
-use crate::workflow::interpret::run::{Scenario, Test, Trace};
+use crate::workflow::interpret::run::{Scenario, StepRun, Test, Trace};
 use crate::workflow::interpret::value::{Name, Origin, Truth};
 use crate::workflow::syntax::File;
 
-/// A run that ends green without its main work.
+/// A run that ends green without its work, or a part of it.
 #[derive(Debug, Clone)]
 pub struct Skip {
     /// The skip happens when all of these are missing.
@@ -20,17 +21,21 @@ pub struct Skip {
     /// The skip also needs these variables to be missing: each can replace a secret.
     pub variables: Vec<String>,
     pub guard: Place,
+    /// The key of the step or job that holds the guard.
+    pub owner: String,
     pub how: How,
     /// The first work that is lost.
     pub lost: WorkName,
+    /// False when the rest of the run may be the main work.
+    pub is_main: bool,
     /// False when something may still fail the run.
     pub proven: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum How {
-    /// The script that holds the guard exits 0 on this line, and its own work is lost.
-    Exit { line: usize },
+    /// The script that holds the guard exits 0 here, and its own work is lost.
+    Exit { line: usize, offset: usize },
     /// A test in a script keeps work from running, there or later.
     Branch,
     /// A `${{ }}` condition keeps work from running.
@@ -83,18 +88,35 @@ fn skip(
     let is_tested =
         |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
     let tested: Vec<Name> = missing.iter().filter(is_tested).cloned().collect();
-    let (before, after) = (work::items(healthy), work::items(without));
-    let lost = main_work::lost(file, &before, &after, &tested)?;
+    let (before, after) = (work::by_structure(healthy), work::by_structure(without));
+    let Loss { item: lost, is_main } = main_work::lost(file, &before, &after, &tested)?;
     let guard = nearest(&guards, &lost)?;
     let step = without.steps().map(|(_, step)| step).find(|step| *step.key == *guard.owner);
     let script = step.filter(|run| {
-        run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text))
+        let is_own = run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text));
+        is_own || file.scripts.all().any(|it| std::ptr::eq(&it.text, guard.at.text))
     });
+    // The script may end early for reasons of its own, but once it reaches the guard, it fails.
+    let always_fails = |run: &StepRun| {
+        let is_later = |offset: &usize| {
+            let at = run.step.spot(*offset);
+            std::ptr::eq(at.text, guard.at.text) && at.offset >= guard.at.offset
+        };
+        !proven
+            && without.failures.iter().any(|it| it.step == run.key && is_later(&it.offset))
+            && !run.early_exits.is_empty()
+            && !run.early_exits.iter().any(is_later)
+    };
+    if script.is_some_and(always_fails) {
+        return None;
+    }
     let how = match script {
         Some(run) if lost.step.is_some_and(|own| own.key == run.key) => {
-            let exits = &run.early_exits;
-            let exit = exits.iter().find(|at| **at >= guard.at.offset).or(exits.last());
-            exit.map_or(How::Branch, |at| How::Exit { line: run.step.spot(*at).place().line })
+            let exits = run.early_exits.iter().map(|offset| (*offset, run.step.spot(*offset)));
+            let mut exits = exits.filter(|(_, at)| std::ptr::eq(at.text, guard.at.text));
+            let exit = exits.clone().find(|(_, at)| at.offset >= guard.at.offset);
+            let exit = exit.or_else(|| exits.next_back());
+            exit.map_or(How::Branch, |(offset, at)| How::Exit { line: at.place().line, offset })
         }
         Some(_) => How::Branch,
         None => How::Condition,
@@ -104,7 +126,9 @@ fn skip(
         secrets: secrets.map(|(_, name)| name.to_string()).collect(),
         variables: Vec::new(),
         guard: guard.at.place(),
+        owner: guard.owner.to_string(),
         how,
+        is_main,
         lost: lost.name(),
         proven: proven && !later_failure::may_fail(&before, &after),
     })

@@ -1,191 +1,198 @@
-//! Decides whether the work that a run loses is the workflow's main work.
+//! Weighs the work that a run loses.
 //!
-//! This is a guess, made from the work that is left, from the steps that deliver a result, and from
-//! the names that the author chose.
-
-use std::collections::HashSet;
+//! What is lost and what is left decide whether the loss is worth reporting. Names then help to say
+//! whether it is the workflow's main work.
 
 use super::known_actions::WriteKind;
 use super::names;
-use super::step_role::Role;
-use super::vocabulary::{
-    BUILDING, COPYING, FILLER, MESSAGE_TITLES, NOTICE_TITLES, NOTING, OPTIONAL, SENDING,
-    SKIP_NOTES, TESTING, has_word, is_product, is_side_name, listed,
-};
+use super::step_role::{self, Role};
+use super::vocabulary::{PREPARING, SETUP, first_word, is_side_name, listed};
 use super::work::{self, WorkItem};
-use crate::workflow::interpret::value::Name;
+use crate::workflow::interpret::run::StepRun;
+use crate::workflow::interpret::value::{Name, Truth};
 use crate::workflow::syntax::File;
 
-/// If more jobs or steps than this still work, a skipped one counts as optional.
+/// If more jobs than this still work, a skipped one is only a part of the work.
 const FEW: usize = 3;
 
-/// The first main work that `after` lacks. `None` if only optional work is lost.
+pub struct Loss<'t, 'a> {
+    /// The most important thing that is lost.
+    pub item: WorkItem<'t, 'a>,
+    pub is_main: bool,
+}
+
+/// What `after` lacks. `None` if that is only a notice or an extra, or if other work replaces it.
 pub fn lost<'t, 'a>(
     file: &File,
     before: &[WorkItem<'t, 'a>],
     after: &[WorkItem],
     missing: &[Name],
-) -> Option<WorkItem<'t, 'a>> {
-    let (gained, _) = work::compare(after, before);
-    if gained.iter().any(is_fallback) {
+) -> Option<Loss<'t, 'a>> {
+    let (mut lost, mut kept) = work::compare(&work::main(before), after);
+    kept.retain(|item| !item.is_followed());
+    let (all_lost, all_kept) = work::compare(before, after);
+    let others = work_instead(before, after);
+    if others.iter().any(|other| is_fallback(other, &lost)) {
         return None;
     }
-    let (lost, kept) = work::compare(&work::main(before), after);
-    if kept.is_empty() {
-        return most_important(&lost);
+    if lost.is_empty() {
+        lost.extend(all_lost.iter().filter(|item| item.role == Role::Side && is_message(item)));
     }
-    let title = Title::of(file);
-    if lost.is_empty() || missing.iter().all(|(_, name)| is_side_name(name)) {
-        return lost_message(&title, before, after, missing);
-    }
-    if is_second_copy(&title, &lost, &kept, after) || has_optional_setup(before, after, &kept) {
-        return None;
-    }
-    let mut jobs: Vec<&str> = lost.iter().map(|item| item.job.key.as_str()).collect();
-    jobs.dedup();
-    jobs.into_iter().find_map(|key| {
-        let is_here = |item: &WorkItem| item.job.key == key;
-        let lost: Vec<WorkItem> = lost.iter().copied().filter(is_here).collect();
-        let (kept, elsewhere): (Vec<WorkItem>, Vec<WorkItem>) =
-            kept.iter().partition(|p| is_here(p));
-        let first = most_important(&lost).filter(|item| !has_word(&item.label(), &[OPTIONAL]))?;
-        let working = elsewhere.iter().filter(|item| item.is_major());
-        let working: HashSet<&String> = working.map(|item| &item.job.key).collect();
-        let job_name = format!("{} {}", first.job.key, first.job.shown);
-        let is_extra_job = !working.is_empty()
-            && (working.len() > FEW || has_word(&job_name, &[OPTIONAL]) || is_side_name(&job_name))
-            && title.shares(&job_name) == 0;
-        (!is_extra_job && loses_main_work(&title, &lost, &kept, missing)).then_some(first)
+    let mut jobs = lost.chunk_by(|a, b| a.job.key == b.job.key);
+    jobs.find_map(|lost| {
+        let major = lost.iter().find(|item| item.is_major() || item.role == Role::Publish);
+        let item = *major.or(lost.first())?;
+        let is_main = by_structure(lost, &kept, &all_kept)?;
+        let named = by_names(file, lost, &kept, &all_kept, missing);
+        let is_main = others.is_empty() && named.unwrap_or(is_main);
+        Some(Loss { item, is_main })
     })
 }
 
-/// The backup is still made and kept as an artifact. Only its copy to another place is lost.
-fn is_second_copy(title: &Title, lost: &[WorkItem], kept: &[WorkItem], after: &[WorkItem]) -> bool {
-    title.shares("backup") > 0
-        && kept.iter().any(WorkItem::is_major)
-        && after.iter().any(|item| item.kind() == Some(WriteKind::Artifact))
-        && lost.iter().filter(|item| item.is_major()).all(|item| listed(COPYING, &item.verb()))
-}
-
-/// The setup step of the lost work has "optional" in its name, and other work still runs.
-fn has_optional_setup(before: &[WorkItem], after: &[WorkItem], kept: &[WorkItem]) -> bool {
-    let (lost, _) = work::compare(before, after);
-    let is_optional =
-        |item: &WorkItem| item.role == Role::Setup && has_word(&item.label(), &["optional"]);
-    lost.first().is_some_and(is_optional) && kept.iter().any(WorkItem::is_major)
-}
-
-fn most_important<'t, 'a>(items: &[WorkItem<'t, 'a>]) -> Option<WorkItem<'t, 'a>> {
-    let major = items.iter().find(|item| item.is_major() || item.role == Role::Publish);
-    major.or(items.first()).copied()
-}
-
-/// Whether this is real work that replaces the lost work. A dry run or a note about the skip is
-/// not.
-fn is_fallback(item: &WorkItem) -> bool {
-    let is_note = !item.is_major() || listed(NOTING, &item.verb());
-    let is_skip_note = is_note && has_word(&item.label(), &[SKIP_NOTES]);
-    item.role >= Role::Work
-        && !item.is_dry_run()
-        && !is_skip_note
-        && item.kind() != Some(WriteKind::Issue)
-}
-
-/// Whether a job that keeps `kept` and loses `lost` has lost its main work.
-fn loses_main_work(title: &Title, lost: &[WorkItem], kept: &[WorkItem], missing: &[Name]) -> bool {
-    let delivers = |item: &WorkItem| {
-        item.role == Role::Publish
-            && !matches!(item.kind(), Some(WriteKind::Issue | WriteKind::Dispatch))
+/// The work that runs in place of the lost work. A dry run is none.
+fn work_instead<'t, 'a>(before: &[WorkItem], after: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
+    let (gained, both) = work::compare(after, before);
+    // A step that waits for another's failure may run in a healthy run too.
+    let takes_over = |item: &&WorkItem| {
+        let Some(run) = item.step.filter(|run| run.gate.truth == Truth::Yes) else { return false };
+        let was_open = |old: &StepRun| old.key == run.key && old.gate.truth == Truth::Maybe;
+        run.step.condition.as_ref().is_some_and(|text| text.value.contains(".outcome"))
+            && before.iter().filter_map(|old| old.step).any(was_open)
     };
-    let keeps_delivery = kept.iter().any(delivers);
-    if !kept.iter().any(WorkItem::produces) {
-        return !keeps_delivery || lost.iter().any(WorkItem::produces);
-    }
-    let makers: Vec<&WorkItem> = kept.iter().filter(|item| item.is_major()).collect();
-    let steps: HashSet<_> = makers.iter().map(|item| item.step.map(|step| &step.key)).collect();
-    let tests = |item: &WorkItem| has_word(&item.label(), &[TESTING]);
-    let sends = |item: &WorkItem| listed(SENDING, &item.verb());
-    let is_testing = makers.iter().any(|item| tests(item));
-
-    // Does the workflow's title describe the lost work, or the work that is left?
-    let secrets = missing.iter().map(|(_, name)| &**name).collect::<Vec<&str>>().join(" ");
-    let fit = |item: &WorkItem, more: &str| title.shares(&format!("{} {more}", item.label()));
-    let lost_fit = lost.iter().map(|item| fit(item, &secrets)).max().unwrap_or(0);
-    let kept_fit = makers.iter().map(|item| fit(item, "")).max().unwrap_or(0);
-
-    if !keeps_delivery && lost.iter().any(delivers) {
-        return !is_testing || lost_fit > kept_fit;
-    }
-    let Some(major) = lost.iter().find(|item| item.is_major()) else {
-        let only_looks = kept.iter().filter(|item| item.produces()).all(WorkItem::only_looks);
-        let leads = lost.iter().all(|item| kept.iter().all(|other| other.order > item.order));
-        return makers.is_empty() && !keeps_delivery && (only_looks || leads || lost_fit > 0);
-    };
-    if keeps_delivery {
-        // The loss matters if the remaining steps only process and deliver what the lost step
-        // fetches.
-        let follows = |other: &&WorkItem| other.order > major.order && other.verb() != major.verb();
-        let leads = !kept
-            .iter()
-            .any(|other| other.produces() && !other.only_looks() && other.order < major.order);
-        let is_source =
-            makers.iter().all(follows) && steps.len() <= FEW && lost_fit >= kept_fit.max(1);
-        return leads && (makers.is_empty() || is_source);
-    }
-    let only =
-        |verbs| makers.iter().all(|item| listed(verbs, &item.verb()) && item.order < major.order);
-    let is_last_leg = (lost.iter().any(sends) && !kept.iter().any(sends) && !is_testing)
-        || (only(BUILDING) && lost.iter().any(tests))
-        || only("plan");
-    makers.is_empty() || (steps.len() <= FEW && lost_fit + usize::from(is_last_leg) > kept_fit)
+    let all = gained.iter().chain(both.iter().filter(takes_over));
+    all.filter(|item| (item.is_major() || item.delivers()) && !item.is_dry_run()).copied().collect()
 }
 
-/// A notice is the main work if the workflow is named after it and delivers nothing else.
-fn lost_message<'t, 'a>(
-    title: &Title,
-    before: &[WorkItem<'t, 'a>],
-    after: &[WorkItem],
-    missing: &[Name],
-) -> Option<WorkItem<'t, 'a>> {
-    let (mut lost, kept) = work::compare(before, after);
-    lost.retain(|item| item.role >= Role::Side && item.kind() != Some(WriteKind::Artifact));
-    let words = missing.iter().flat_map(|(_, name)| names::words(name));
-    let is_named = words
-        .filter(|word| is_product(word))
-        .any(|word| title.0.iter().any(|own| own.starts_with(&word)));
-    let has = |list: &str| title.0.iter().any(|word| listed(list, word));
-    let is_titled = is_named
-        || has(MESSAGE_TITLES)
-        || (has(NOTICE_TITLES) && !kept.iter().any(WorkItem::is_major));
-    let sends_another = kept.iter().any(|item| {
-        item.role == Role::Publish
-            || (item.role == Role::Side && item.kind().is_none() && !is_named)
+/// It does the same thing in another way. Anything else might only leave a note of the skip.
+fn is_fallback(other: &WorkItem, lost: &[WorkItem]) -> bool {
+    let tool = |item: &WorkItem| item.call.map_or_else(|| item.what(), |call| call.word(0).into());
+    let has_other_key = other.step.is_some_and(|run| {
+        let is_own_step = lost.iter().filter_map(|it| it.step).any(|it| it.key == run.key);
+        run.received.has_secret() && !is_own_step
     });
-    most_important(&lost).filter(|_| is_titled && !sends_another)
+    other.delivers() || has_other_key || lost.iter().any(|item| tool(item) == tool(other))
 }
 
-/// The words of the workflow's name and file name, without filler words.
-struct Title(Vec<String>);
-
-impl Title {
-    fn of(file: &File) -> Title {
-        let path = file.jobs.first().map_or("", |job| &job.id.source.path);
-        let name = file.name.as_ref().map_or("", |name| &name.value);
-        let mut words =
-            names::words(&format!("{name} {}", path.rsplit('/').next().unwrap_or(path)));
-        words.retain(|word| !listed(FILLER, word));
-        words.sort();
-        words.dedup();
-        Title(words)
+/// Whether `lost`, all of one job, is the main work. `None` if it is not worth reporting.
+fn by_structure(lost: &[WorkItem], kept: &[WorkItem], all_kept: &[WorkItem]) -> Option<bool> {
+    let first = lost.first()?;
+    let is_here = |item: &WorkItem| item.job.key == first.job.key;
+    let comes_before = |item: &WorkItem| {
+        item.order < first.order && (is_here(item) || !first.job.job.needs.is_empty())
+    };
+    let only_tells = lost.iter().all(is_message);
+    if kept.is_empty() {
+        // Plain commands in an earlier step, such as `find -delete`, may be the real work.
+        let acts = |item: &WorkItem| {
+            let is_own_step = item.step.map(|run| &run.key) == first.step.map(|run| &run.key);
+            item.role == Role::Plumbing && !is_own_step && item.call.is_some_and(|it| !it.captured)
+        };
+        return Some(!(only_tells && all_kept.iter().any(|it| comes_before(it) && acts(it))));
     }
-
-    /// How many words of the title are in `text`. `eval` and `evals` count as the same word.
-    fn shares(&self, text: &str) -> usize {
-        let words = names::words(text);
-        let is_like = |a: &str, b: &str| a == b || (a.len() >= 4 && b.starts_with(a));
-        self.0
-            .iter()
-            .filter(|own| words.iter().any(|word| is_like(own, word) || is_like(word, own)))
-            .count()
+    if kept.iter().any(|item| comes_before(item) && (is_whole(item) || item.delivers())) {
+        let keeps_result =
+            all_kept.iter().any(|it| it.delivers() || it.kind() == Some(WriteKind::Artifact));
+        if only_tells {
+            return (!keeps_result && lost.iter().any(carries_result)).then_some(false);
+        }
+        if lost.iter().all(is_marked_extra) {
+            return None;
+        }
     }
+    let (here, mut elsewhere): (Vec<WorkItem>, Vec<WorkItem>) =
+        kept.iter().partition(|it| is_here(it));
+    elsewhere.retain(is_whole);
+    let are_few = elsewhere.chunk_by(|a, b| a.job.key == b.job.key).count() <= FEW;
+    let loses_delivery = lost.iter().any(WorkItem::delivers);
+    let keeps_delivery = here.iter().any(WorkItem::delivers);
+    let loses_maker = lost.iter().any(is_whole);
+    let leads = !here.iter().any(|item| item.produces() && item.order < first.order);
+    if !here.iter().any(is_whole) && (loses_maker || leads) && !(loses_delivery && keeps_delivery) {
+        return Some(are_few && first.role != Role::Side);
+    }
+    if loses_delivery && !keeps_delivery {
+        // With an artifact kept, what is lost may be a second copy.
+        let is_kept = |item: &WorkItem| is_here(item) && item.kind() == Some(WriteKind::Artifact);
+        return Some(are_few && !all_kept.iter().any(is_kept));
+    }
+    (loses_maker || loses_delivery || (leads && first.produces())).then_some(false)
+}
+
+/// A piece of work in its own right, such as a program, or the build and push of an image.
+fn is_whole(item: &WorkItem) -> bool {
+    item.is_major() || (item.call.is_none() && item.kind() == Some(WriteKind::Package))
+}
+
+/// A notice, an issue, or a request that sends data and keeps no answer.
+fn is_message(item: &WorkItem) -> bool {
+    let sends = item.call.is_some_and(|call| {
+        let has_data = call.words.iter().any(|word| word.text.starts_with("--data"));
+        step_role::is_request(call)
+            && (has_data || call.has(&["-d", "-F", "--json"]))
+            && call.writes.is_none()
+    });
+    match item.kind() {
+        Some(kind) => matches!(kind, WriteKind::Issue | WriteKind::Comment),
+        None => sends || item.role == Role::Side,
+    }
+}
+
+/// The message is made from a file, so sending it may be what the run is for.
+fn carries_result(item: &WorkItem) -> bool {
+    let names_file = |key: &str| key.contains("file") || key == "attachments";
+    let has_file = match item.call {
+        Some(call) => {
+            call.words.iter().any(|word| word.text.starts_with('@') && &*word.text != "@-")
+        }
+        None => item.step.is_some_and(|run| run.with.keys().any(|key| names_file(key))),
+    };
+    has_file && !is_marked_extra(item) && item.kind().is_none()
+}
+
+/// It may fail, or runs whether or not the work before it failed.
+fn is_marked_extra(item: &WorkItem) -> bool {
+    let conditions = item.step.and_then(|run| run.outer.condition.as_ref());
+    let mut conditions = conditions.into_iter().chain(&item.job.job.condition);
+    item.step.is_some_and(|run| run.continues_on_error.is_some())
+        || (!item.delivers() && conditions.any(|text| text.value.contains("always()")))
+}
+
+/// Whether the names say that `lost` is the main work, where they say anything.
+fn by_names(
+    file: &File,
+    lost: &[WorkItem],
+    kept: &[WorkItem],
+    all_kept: &[WorkItem],
+    missing: &[Name],
+) -> Option<bool> {
+    let first = lost.first()?;
+    let step_name = |item: &WorkItem| {
+        let name = item.step.and_then(|run| run.outer.name.as_ref());
+        name.map_or_else(|| item.what(), |name| name.value.clone())
+    };
+    let makers: Vec<String> = kept.iter().filter(|it| is_whole(it)).map(step_name).collect();
+    let own = missing.iter().fold(step_name(first), |all, (_, name)| format!("{all} {name}"));
+    let title = names::words(file.name.as_ref().map_or("", |name| &name.value));
+    let in_title = |name: &str| {
+        let mut words = names::words(name);
+        words.retain(|word| word.len() > 3 && title.contains(word));
+        words
+    };
+    // A workflow that is named after a notice is there to send it.
+    if in_title(&own).iter().any(|word| is_side_name(word)) {
+        return Some(true);
+    }
+    if !kept.is_empty() && (is_side_name(&own) || is_side_name(&first.job.shown)) {
+        return Some(false);
+    }
+    let is_source = kept.iter().all(|item| item.order > first.order)
+        && makers.iter().all(|name| in_title(name).len() < in_title(&own).len());
+    let goes_on = |item: &WorkItem| item.role >= Role::Side && !item.is_chore();
+    let prepares =
+        |name: &String| [PREPARING, SETUP].iter().any(|it| listed(it, &first_word(name)));
+    let is_last_leg = !all_kept.iter().any(|item| item.order > first.order && goes_on(item))
+        && !kept.iter().any(WorkItem::delivers)
+        && !prepares(&own)
+        && makers.iter().all(prepares);
+    (!makers.is_empty() && (is_source || is_last_leg)).then_some(true)
 }

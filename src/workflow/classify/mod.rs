@@ -11,4 +11,4 @@ pub mod vocabulary;
 pub mod watchdog;
 pub mod work;
 
-pub use follow::follow;
+pub use follow::{follow, follow_first};

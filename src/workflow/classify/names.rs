@@ -79,13 +79,6 @@ pub enum WorkName {
     Job(String),
 }
 
-impl WorkName {
-    pub fn as_written(&self) -> &str {
-        let (WorkName::Command(name) | WorkName::Step(name) | WorkName::Job(name)) = self;
-        name
-    }
-}
-
 impl fmt::Display for WorkName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,12 +1,15 @@
 //! The role of each command, step and job: main work, or only setup or reporting.
+//!
+//! `by_program` and `by_content` go by what is run, so no renaming changes their answer. The `of_`
+//! functions also take hints from the names of steps, jobs and secrets.
 
 use super::git::GitCommand;
 use super::known_actions::{self, WriteKind};
 use super::vocabulary::{
-    FAILING_WORDS, INSTALLERS, LOGIN_VERBS, NOTICE_HOSTS, PACKAGE_MANAGERS, PLUMBING, SETUP_STEPS,
-    SETUP_VERBS, SETUP_WORDS, WORK_STEPS, has_word, is_side_name, listed,
+    INSTALLERS, PACKAGE_MANAGERS, PLUMBING, SERVICES, SETUP, SETUP_ACTIONS, WORKING, first_word,
+    has_word, is_side_name, listed,
 };
-use super::{names, watchdog};
+use super::watchdog;
 use crate::workflow::interpret::run::{JobRun, StepRun};
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::Truth;
@@ -26,14 +29,27 @@ pub enum Role {
     Publish,
 }
 
-pub fn of_call(call: &Call) -> Role {
-    call.role.get(|| by_program(call))
+pub fn by_program(call: &Call) -> Role {
+    call.role.get(|| of_program(call))
 }
 
-fn by_program(call: &Call) -> Role {
+/// A request to an address from a secret such as `SLACK_WEBHOOK` is a notice.
+pub fn of_call(call: &Call) -> Role {
+    let mut secrets = call.words.iter().flat_map(|word| word.origins.credentials());
+    match by_program(call) {
+        Role::Work if is_request(call) && secrets.any(|(_, name)| is_side_name(name)) => Role::Side,
+        role => role,
+    }
+}
+
+pub fn is_request(call: &Call) -> bool {
+    matches!(call.program(), "curl" | "wget")
+}
+
+fn of_program(call: &Call) -> Role {
     let program = call.program();
     let arguments = call.words.iter().skip(1).map(|word| &*word.text);
-    let mut verbs = arguments.filter(|word| !word.starts_with('-') || *word == "--version").take(2);
+    let verbs = arguments.filter(|word| !word.starts_with('-') || *word == "--version").take(2);
     if let Some(git) = GitCommand::of(call) {
         return match git.verb {
             "push" => Role::Publish,
@@ -41,35 +57,58 @@ fn by_program(call: &Call) -> Role {
             _ => Role::Plumbing,
         };
     }
+    if call.words.is_empty() || listed(PLUMBING, program) {
+        return Role::Plumbing;
+    }
+    let files = || verbs.clone().filter_map(|path| path.rsplit('/').next()).chain([program]);
+    let sets_up = |file: &str| file.ends_with(".sh") && listed(SETUP, &first_word(file));
     match known_actions::of_call(call).map(|known| known.kind) {
-        _ if call.words.is_empty() || listed(PLUMBING, program) => Role::Plumbing,
         _ if watchdog::of_call(call) == Some("prove") => Role::Plumbing,
         Some(WriteKind::Comment) => Role::Side,
         Some(WriteKind::Other) => Role::Work,
         Some(_) => Role::Publish,
-        None if listed(INSTALLERS, program) => Role::Setup,
-        None if verbs.clone().any(|verb| listed(LOGIN_VERBS, verb)) => Role::Setup,
-        None if listed(PACKAGE_MANAGERS, program) && is_install(call, &mut verbs) => Role::Setup,
-        None if matches!(program, "curl" | "wget") => of_request(call),
+        None if is_upload(call) => Role::Publish,
+        None if is_request(call) => of_request(call),
+        None if listed(INSTALLERS, program) || files().any(sets_up) => Role::Setup,
+        None if verbs.clone().any(|verb| listed(SETUP, verb)) => Role::Setup,
+        None if listed(PACKAGE_MANAGERS, program) && is_install(call, verbs.clone()) => Role::Setup,
         None if matches!(program, "sh" | "bash") && call.words.len() == 1 => Role::Setup,
-        None if is_side_name(program) => Role::Side,
+        None if listed(SERVICES, program.trim_end_matches("-cli")) => Role::Side,
+        None if files().any(|file| file.starts_with("notif")) => Role::Side,
         None => Role::Work,
     }
 }
 
-fn is_install<'a>(call: &Call, verbs: &mut impl Iterator<Item = &'a str>) -> bool {
+fn is_install<'a>(call: &Call, mut verbs: impl Iterator<Item = &'a str>) -> bool {
     let runs_script = matches!(call.word(1), "run" | "run-script" | "exec")
         || (call.program().starts_with("python") && call.word(1) != "-m");
     let is_bare_yarn =
         call.program() == "yarn" && call.words.iter().skip(1).all(|w| w.text.starts_with('-'));
-    is_bare_yarn || (!runs_script && verbs.any(|verb| listed(SETUP_VERBS, verb)))
+    let installs = |verb| listed("ci i add sync restore venv download get deps.get", verb);
+    is_bare_yarn || (!runs_script && verbs.any(installs))
+}
+
+/// A copy to another machine, or to a bucket.
+pub fn is_upload(call: &Call) -> bool {
+    let is_remote = |word: &str| word.contains(':') && !word.starts_with('-');
+    match call.program() {
+        "rsync" | "scp" => call.words.last().is_some_and(|target| is_remote(&target.text)),
+        "aws" | "gsutil" | "gcloud" | "rclone" | "s3cmd" => {
+            let is_copy = |word: &str| listed("cp copy copyto sync rsync put", word);
+            let words = call.words.iter().map(|word| &*word.text);
+            let mut operands = words.skip_while(|word| !is_copy(word)).skip(1);
+            operands.find(|word| !word.starts_with('-')).is_some_and(|from| !is_remote(from))
+                && operands.any(is_remote)
+        }
+        "curl" => call.has(&["-T", "--upload-file"]),
+        _ => false,
+    }
 }
 
 fn of_request(call: &Call) -> Role {
-    let mut names = call.words.iter().flat_map(|word| word.origins.credentials());
     let has =
         |marks: &[&str]| call.words.iter().any(|w| marks.iter().any(|mark| w.text.contains(mark)));
-    if names.any(|(_, name)| is_side_name(name)) || has(NOTICE_HOSTS) {
+    if has(&["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."]) {
         Role::Side
     } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))
         || has(&["/releases/download/", "/releases/latest/download/"])
@@ -82,55 +121,49 @@ fn of_request(call: &Call) -> Role {
 
 /// What a step's text says about its role. This is the same in every scenario.
 #[derive(Debug, Clone, Copy)]
-pub struct Hints {
+struct Hints {
     action: Option<Role>,
-    /// The role that the first word of its name suggests. `None` if it has no name.
-    verb: Option<Role>,
-    has_side_name: bool,
-    /// Its text has a way to fail on purpose.
-    pub can_fail: bool,
+    /// The role that its name suggests. `None` if it has no name.
+    named: Option<Role>,
 }
 
-pub fn hints(step: &Step) -> Hints {
+fn hints(step: &Step) -> Hints {
     step.hints.get(|| {
-        let name = step.name.as_ref().map_or("", |name| &name.value);
-        let by_verb = |first: &String| match first {
-            _ if listed(WORK_STEPS, first) => Role::Work,
-            _ if listed(SETUP_STEPS, first) => Role::Setup,
-            _ => Role::Plumbing,
+        let by_name = |name: &Text| match first_word(&name.value) {
+            verb if listed(WORKING, &verb) => Role::Work,
+            _ if is_side_name(&name.value) => Role::Side,
+            verb if listed(SETUP, &verb) => Role::Setup,
+            _ => Role::Work,
         };
-        let fails = |text: &Text| FAILING_WORDS.iter().any(|word| text.value.contains(word));
         Hints {
             action: step.action_name().map(|action| of_action(step, &action)),
-            verb: names::words(name).first().map(by_verb),
-            has_side_name: is_side_name(name),
-            can_fail: step.texts().any(|text| fails(text)),
+            named: step.name.as_deref().map(by_name),
+        }
+    })
+}
+
+pub fn by_content(run: &StepRun) -> Role {
+    run.role.get(|| {
+        let role = match &run.calls {
+            _ if run.gate.truth == Truth::No => Role::Plumbing,
+            Some(calls) => calls.iter().map(by_program).max().unwrap_or(Role::Plumbing),
+            None if run.step.uses.is_some() && watchdog::runs(run, &["prove"]) => Role::Plumbing,
+            None => hints(run.step).action.unwrap_or(Role::Work),
+        };
+        let is_inner = !std::ptr::eq(run.step, run.outer);
+        let sets_up = |action: String| has_word(&action, &[SETUP, "cache disk"]);
+        match role {
+            Role::Work if is_inner && run.outer.action_name().is_some_and(sets_up) => Role::Setup,
+            role if run.gate.on_failure => role.min(Role::Side),
+            role => role,
         }
     })
 }
 
 pub fn of_step(run: &StepRun) -> Role {
-    run.role.get(|| by_content_and_name(run))
-}
-
-fn by_content_and_name(run: &StepRun) -> Role {
-    let role = match &run.calls {
-        _ if run.gate.truth == Truth::No => Role::Plumbing,
-        Some(calls) => calls.iter().map(of_call).max().unwrap_or(Role::Plumbing),
-        None if run.step.uses.is_some() && watchdog::runs(run, &["prove"]) => Role::Plumbing,
-        None => hints(run.step).action.unwrap_or(Role::Work),
-    };
-    match role {
-        Role::Work | Role::Publish if run.gate.on_failure => Role::Side,
-        Role::Work => {
-            let (outer, own) = (hints(run.outer), hints(run.step));
-            match outer.verb.or(own.verb) {
-                Some(Role::Work) => Role::Work,
-                _ if outer.has_side_name || own.has_side_name => Role::Side,
-                Some(Role::Setup) => Role::Setup,
-                _ => Role::Work,
-            }
-        }
+    match by_content(run) {
+        Role::Work if run.calls().iter().map(of_call).max() == Some(Role::Side) => Role::Side,
+        Role::Work => hints(run.outer).named.or(hints(run.step).named).unwrap_or(Role::Work),
         role => role,
     }
 }
@@ -141,10 +174,10 @@ fn of_action(step: &Step, action: &str) -> Role {
         Some(WriteKind::Comment | WriteKind::Artifact) => Role::Side,
         Some(WriteKind::Other) => Role::Work,
         Some(_) => Role::Publish,
-        None if has_word(name, &[SETUP_WORDS]) || action.ends_with("/configure-pages") => {
+        None if has_word(name, &[SETUP_ACTIONS]) || action.ends_with("/configure-pages") => {
             Role::Setup
         }
-        None if is_side_name(action) => Role::Side,
+        None if has_word(action, &[SERVICES]) => Role::Side,
         None => Role::Work,
     }
 }
@@ -154,12 +187,4 @@ pub fn is_side_job(run: &JobRun) -> bool {
     let name = run.job.name.as_ref().map_or("", |name| &name.value);
     let is_named = is_side_name(name) || is_side_name(&run.job.id.value);
     run.gate.on_failure || (is_named && !run.job.needs.is_empty())
-}
-
-/// The most important thing that the job does.
-pub fn of_job(run: &JobRun) -> Role {
-    let reached = run.steps.iter().map(of_step);
-    let own = if run.job.uses.is_some() { Some(Role::Work) } else { reached.max() };
-    let own = own.unwrap_or(Role::Plumbing);
-    if is_side_job(run) { own.min(Role::Side) } else { own }
 }

@@ -7,7 +7,7 @@ use super::git::GitCommand;
 use super::known_actions::{self, WriteKind};
 use super::names::{self, WorkName};
 use super::step_role::{self, Role};
-use super::vocabulary::{SUPPORTING, listed};
+use super::vocabulary::{CHORES, has_word, listed};
 use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::Truth;
@@ -40,27 +40,36 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         self.role == Role::Work && self.call.is_none_or(|call| GitCommand::of(call).is_none())
     }
 
-    /// It makes the result, and is more than a `gh` call or a few lines of inline code.
+    /// It makes the result, and is more than a chore, a look-up or a few lines of inline code.
     pub fn is_major(&self) -> bool {
-        let is_glue = match self.call {
-            Some(call) => call.program() == "gh" || call.is_inline_code(),
-            None => self
-                .step
-                .and_then(|run| run.step.action_name())
-                .is_some_and(|name| name == "actions/github-script"),
+        let is_glue = || match self.call {
+            Some(call) => {
+                call.program() == "gh"
+                    || call.is_inline_code()
+                    || (call.captured && step_role::is_request(call))
+            }
+            None => self.what() == "actions/github-script",
         };
-        self.produces() && !is_glue && !self.only_looks()
+        self.produces() && !is_glue() && !self.is_chore()
     }
 
-    /// It only looks something up, prepares, or writes a summary.
-    pub fn only_looks(&self) -> bool {
-        let words = names::words(&self.label());
-        let asks = |call: &Call| call.captured && matches!(call.program(), "curl" | "gh");
-        self.call.is_some_and(asks)
-            || listed(SUPPORTING, &self.verb())
-            || matches!(words.as_slice(), [verb, next, ..] if verb == "check" && listed("for if whether", next))
-            || matches!(words.as_slice(), [verb, rest @ ..] if verb == "dump" && rest.iter().any(|word| word == "logs"))
-            || words.iter().any(|word| word == "summary" || word == "fmt")
+    pub fn is_chore(&self) -> bool {
+        let manages_containers = |call: &Call| {
+            call.program() == "docker"
+                && !listed("build buildx run exec compose push", call.word(1))
+        };
+        self.call.is_some_and(manages_containers) || has_word(&self.what(), &[CHORES])
+    }
+
+    /// It hands the result over. An issue or a dispatch only tells of it.
+    pub fn delivers(&self) -> bool {
+        self.role == Role::Publish
+            && !matches!(self.kind(), Some(WriteKind::Issue | WriteKind::Dispatch))
+    }
+
+    /// It only runs a script file, whose commands are items too.
+    pub fn is_followed(&self) -> bool {
+        self.call.is_some_and(|call| call.is_followed)
     }
 
     pub fn kind(&self) -> Option<WriteKind> {
@@ -71,16 +80,11 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         known.map(|known| known.kind)
     }
 
-    /// Its step's name, then its command or action.
-    pub fn label(&self) -> String {
-        let name = self.step.and_then(|run| run.outer.name.as_ref()).map_or("", |name| &name.value);
-        let what = self.call.map(Call::short).or_else(|| self.step?.step.action_name());
-        format!("{name} {}", what.unwrap_or_else(|| self.job.shown.clone()))
-    }
-
-    /// The first word of its label.
-    pub fn verb(&self) -> String {
-        names::words(&self.label()).into_iter().next().unwrap_or_default()
+    /// Its command, its action, or the workflow that it calls.
+    pub fn what(&self) -> String {
+        let called = || Some(self.job.job.uses.as_ref()?.value.clone());
+        let action = || self.step.map_or_else(called, |run| run.step.action_name());
+        self.call.map(Call::short).or_else(action).unwrap_or_default()
     }
 
     pub fn spot(&self) -> Spot<'a> {
@@ -99,34 +103,42 @@ impl<'t, 'a> WorkItem<'t, 'a> {
     }
 }
 
-/// Everything that a healthy run may do, in order.
+/// Everything that a healthy run may do, in order, with the roles that names suggest.
 pub fn items<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
+    with_roles(trace, step_role::is_side_job, step_role::of_step, step_role::of_call)
+}
+
+/// As `items`, but no name of a job, step or secret has a say.
+pub fn by_structure<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
+    with_roles(trace, |_| false, step_role::by_content, step_role::by_program)
+}
+
+fn with_roles<'t, 'a>(
+    trace: &'t Trace<'a>,
+    is_side_job: fn(&JobRun) -> bool,
+    of_step: fn(&StepRun) -> Role,
+    of_call: fn(&Call) -> Role,
+) -> Vec<WorkItem<'t, 'a>> {
     let mut all = Vec::new();
     for job in trace.jobs.iter().filter(|job| job.gate.healthy() != Truth::No) {
-        let ceiling = step_role::of_job(job);
+        let ceiling = if is_side_job(job) { Role::Side } else { Role::Publish };
+        let mut add = |step, call, role: Role| {
+            all.push(WorkItem { job, step, call, role: role.min(ceiling), order: all.len() });
+        };
         if job.job.uses.is_some() {
-            all.push(WorkItem { job, step: None, call: None, role: ceiling, order: 0 });
+            add(None, None, Role::Work);
         }
         for step in job.steps.iter().filter(|step| step.gate.healthy() != Truth::No) {
-            let item = WorkItem {
-                job,
-                step: Some(step),
-                call: None,
-                role: step_role::of_step(step).min(ceiling),
-                order: 0,
-            };
-            let of_call = |call| WorkItem {
-                call: Some(call),
-                role: step_role::of_call(call).min(item.role),
-                ..item
-            };
-            match &step.calls {
-                Some(calls) => all.extend(calls.iter().map(of_call)),
-                None => all.push(item),
+            let role = of_step(step);
+            if step.calls.is_none() {
+                add(Some(step), None, role);
+            }
+            for call in step.calls() {
+                add(Some(step), Some(call), of_call(call).min(role));
             }
         }
     }
-    all.into_iter().enumerate().map(|(order, item)| WorkItem { order, ..item }).collect()
+    all
 }
 
 /// One item for each script that only prints. Used when a workflow has no other work.
@@ -136,7 +148,7 @@ pub fn printing<'t, 'a>(trace: &'t Trace<'a>) -> Vec<WorkItem<'t, 'a>> {
         job,
         step: Some(step),
         call: None,
-        role: step_role::of_step(step),
+        role: Role::Plumbing,
         order: 0,
     })
     .collect()
@@ -148,7 +160,7 @@ pub fn main<'t, 'a>(all: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
     let tiers: [&dyn Fn(&WorkItem) -> bool; 4] = [
         &|item| item.role >= Role::Work,
         &|item| item.role == Role::Side && item.kind() != Some(WriteKind::Artifact),
-        &|item| item.call.is_some_and(|call| step_role::of_call(call) >= Role::Work),
+        &|item| item.call.is_some_and(|call| step_role::by_program(call) >= Role::Work),
         &|item| item.role == Role::Plumbing && item.call.is_some_and(|call| call.writes.is_some()),
     ];
     let mut found =

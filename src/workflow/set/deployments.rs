@@ -1,6 +1,6 @@
 //! Which workflows deploy a site, and what starts them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::waits::NameIndex;
 use crate::text::Place;
@@ -48,7 +48,7 @@ pub fn on_schedule(workflows: &[Workflow]) -> bool {
 
 /// The paths of the workflows whose end starts a deployment.
 pub fn paths_followed(workflows: &[Workflow]) -> HashSet<String> {
-    let mut names = HashSet::new();
+    let mut names = BTreeSet::new();
     for workflow in workflows {
         let awaited = workflow.waits_for();
         if !awaited.is_empty() && deploys_on(workflow, Event::Any) {
@@ -56,7 +56,8 @@ pub fn paths_followed(workflows: &[Workflow]) -> HashSet<String> {
         }
     }
     let index = NameIndex::new(workflows);
-    names.iter().flat_map(|name| index.find(name)).map(|workflow| workflow.path.clone()).collect()
+    let found = names.iter().filter_map(|name| index.find(name)).flatten();
+    found.map(|workflow| workflow.path.clone()).collect()
 }
 
 fn deploys_on(workflow: &Workflow, event: Event) -> bool {

@@ -26,7 +26,6 @@ pub enum PathState {
 /// Each answer reads every workflow, and the audit asks once for each workflow.
 #[derive(Debug, Clone, Default)]
 struct Cache {
-    scheduled_count: OnceLock<usize>,
     broken_waits: OnceLock<Vec<BrokenWait>>,
     push_deployments: OnceLock<Vec<PushDeployment>>,
     deploys_on_schedule: OnceLock<bool>,
@@ -36,11 +35,6 @@ struct Cache {
 impl WorkflowSet {
     pub fn new(workflows: Vec<Workflow>, paths: BTreeMap<String, PathState>) -> WorkflowSet {
         WorkflowSet { workflows, paths, cache: Cache::default() }
-    }
-
-    pub fn scheduled_count(&self) -> usize {
-        let count = || self.workflows.iter().filter(|workflow| workflow.is_scheduled()).count();
-        *self.cache.scheduled_count.get_or_init(count)
     }
 
     pub fn broken_waits(&self) -> &[BrokenWait] {

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::memo::Memo;
+use super::script_files::ScriptFiles;
 use super::shell::{Script, parse_script};
-use super::text::Spot;
+use super::text::{Source, Spot};
 use super::yaml::{Node, Scalar};
 
 pub type Pairs = Vec<(Scalar, Scalar)>;
@@ -18,9 +19,17 @@ pub struct File {
     pub permissions: Option<(Scalar, Node)>,
     pub defaults: Defaults,
     pub jobs: Vec<Job>,
+    pub scripts: Arc<ScriptFiles>,
+    /// Its own text, then that of each local workflow and action. Empty in a called workflow.
+    pub(super) yaml: Vec<Arc<Source>>,
 }
 
 impl File {
+    /// Every file that was read for this workflow, its own first.
+    pub fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        self.yaml.iter().chain(self.scripts.all().map(|file| &file.text.source))
+    }
+
     /// The event's key and its settings, in any of the three forms of `on`.
     pub fn trigger(&self, event: &str) -> Option<(Scalar, &Node)> {
         if let Some((key, settings)) = self.on.entry(event) {
@@ -51,6 +60,7 @@ pub struct Job {
     pub outputs: Pairs,
     pub matrix: Node,
     pub continue_on_error: Option<Scalar>,
+    pub has_container: bool,
     /// Passwords of the job's container and services.
     pub registry_logins: Vec<Scalar>,
     pub steps: Vec<Step>,
@@ -71,16 +81,20 @@ pub struct Step {
     pub env: Pairs,
     pub continue_on_error: Option<Scalar>,
     pub run: Option<Scalar>,
+    pub run_key: Option<Scalar>,
     pub defaults: Defaults,
     pub uses: Option<Scalar>,
     pub with: Pairs,
     /// The local action that `uses` names.
     pub action: Option<Arc<Action>>,
+    pub(super) scripts: Arc<ScriptFiles>,
     pub(super) script: OnceLock<Option<Script>>,
     /// Cache of `known_actions::of_step`.
     pub known_action: Memo,
     /// Cache of what `step_role` reads from the text of the step.
     pub hints: Memo,
+    /// Cache of `Classifier::can_fail`.
+    pub can_fail: Memo,
 }
 
 impl Step {
@@ -95,9 +109,10 @@ impl Step {
         Some(uses.split('@').next().unwrap_or(uses).to_lowercase())
     }
 
-    /// A position in the script. For an action, the position of `uses`.
+    /// A position in the script, or in a file that it runs. For an action, the position of `uses`.
     pub fn spot(&self, offset: usize) -> Spot<'_> {
-        self.run.as_ref().or(self.uses.as_ref()).unwrap_or(&self.start).spot(offset)
+        let own = self.run.as_ref().or(self.uses.as_ref()).unwrap_or(&self.start);
+        self.scripts.spot(offset).unwrap_or(own.spot(offset))
     }
 
     /// Every scalar that may hold an expression.
@@ -109,6 +124,8 @@ impl Step {
 
 #[derive(Debug)]
 pub struct Action {
+    /// From the repository's root.
+    pub folder: String,
     pub name: Option<Scalar>,
     pub inputs: Node,
     pub outputs: Node,

@@ -5,17 +5,14 @@ use std::sync::Arc;
 
 use super::error::{Invalid, LoadError};
 use super::file::{Action, Defaults, File, Job, Step};
+use super::script_files::{Files, ScriptFiles};
+use super::text::Source;
 use super::yaml::{self, Node, Scalar};
 use crate::text::Place;
 
 /// GitHub's own limit, for workflows and for actions.
 const MAX_NESTING: usize = 10;
 const MAX_FILES: usize = 100;
-
-/// The other files of a workflow's repository, for local reusable workflows and actions.
-pub trait Files {
-    fn read(&self, path_from_root: &str) -> Option<Vec<u8>>;
-}
 
 pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, LoadError> {
     let root = yaml::parse(path, bytes)?;
@@ -28,9 +25,21 @@ pub fn load(path: &str, bytes: &[u8], files: &dyn Files) -> Result<File, LoadErr
     // Read other files only for a scheduled workflow, because each read may be a request.
     let depth = if root.get("on").entry("schedule").is_some() { 0 } else { MAX_NESTING };
     let root_shown = path.rsplit_once(".github/workflows/").map_or("", |(root, _)| root);
-    let mut loader =
-        Loader { files, root_shown, depth, workflows: HashMap::new(), actions: HashMap::new() };
-    Ok(loader.file(&root))
+    let mut loader = Loader {
+        files,
+        root_shown,
+        depth,
+        workflows: HashMap::new(),
+        actions: HashMap::new(),
+        scripts: Arc::new(ScriptFiles::new(root_shown)),
+        yaml: source_of(&root).into_iter().collect(),
+    };
+    let file = loader.file(&root);
+    Ok(File { yaml: loader.yaml, ..file })
+}
+
+fn source_of(root: &Node) -> Option<Arc<Source>> {
+    root.entries().first().map(|(key, _)| key.source.clone())
 }
 
 struct Loader<'a> {
@@ -40,6 +49,8 @@ struct Loader<'a> {
     depth: usize,
     workflows: HashMap<String, Option<Arc<File>>>,
     actions: HashMap<String, Option<Arc<Action>>>,
+    scripts: Arc<ScriptFiles>,
+    yaml: Vec<Arc<Source>>,
 }
 
 impl Loader<'_> {
@@ -52,6 +63,8 @@ impl Loader<'_> {
             permissions: root.entry("permissions").cloned(),
             defaults: defaults(root.get("defaults").get("run")),
             jobs: jobs.map(|(id, job)| self.job(id, job)).collect(),
+            scripts: self.scripts.clone(),
+            yaml: Vec::new(),
         }
     }
 
@@ -73,6 +86,7 @@ impl Loader<'_> {
             outputs: job.get("outputs").pairs(),
             matrix: job.get("strategy").get("matrix").clone(),
             continue_on_error: job.get("continue-on-error").filled(),
+            has_container: job.entry("container").is_some(),
             registry_logins: logins.flat_map(Node::pairs).map(|(_, value)| value).collect(),
             steps: self.steps(job.get("steps")),
             with: job.get("with").pairs(),
@@ -100,6 +114,8 @@ impl Loader<'_> {
                 env: step.get("env").pairs(),
                 continue_on_error: step.get("continue-on-error").filled(),
                 run,
+                run_key: step.entry("run").map(|(key, _)| key.clone()),
+                scripts: self.scripts.clone(),
                 defaults: defaults(step),
                 with: step.get("with").pairs(),
                 action: uses.as_ref().and_then(|uses| self.action(&uses.value)),
@@ -107,6 +123,7 @@ impl Loader<'_> {
                 script: Default::default(),
                 known_action: Default::default(),
                 hints: Default::default(),
+                can_fail: Default::default(),
             });
         }
         steps
@@ -140,6 +157,7 @@ impl Loader<'_> {
         let steps = root.get("runs").entry("steps");
         self.depth += 1;
         let action = Some(Arc::new(Action {
+            folder: folder.clone(),
             name: root.get("name").filled(),
             inputs: root.get("inputs").clone(),
             outputs: root.get("outputs").clone(),
@@ -150,8 +168,11 @@ impl Loader<'_> {
         action
     }
 
-    fn read(&self, path: &str) -> Option<Node> {
-        yaml::parse(&format!("{}{path}", self.root_shown), &self.files.read(path)?).ok()
+    fn read(&mut self, path: &str) -> Option<Node> {
+        let shown = format!("{}{path}", self.root_shown);
+        let root = yaml::parse(&shown, &self.files.read(path)?).ok()?;
+        self.yaml.extend(source_of(&root));
+        Some(root)
     }
 
     /// The path from the repository's root, unless it is remote, leaves the root or is past a limit.

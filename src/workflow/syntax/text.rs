@@ -10,15 +10,21 @@ use crate::text::Place;
 pub struct Source {
     pub path: String,
     pub text: String,
+    /// The offset of its first `<<` key.
+    pub(super) merge_key: OnceLock<usize>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(path: String, text: String) -> Source {
-        Source { path, text, line_starts: OnceLock::new() }
+        Source { path, text, merge_key: OnceLock::new(), line_starts: OnceLock::new() }
     }
 
-    fn place(&self, offset: usize) -> Place {
+    pub fn first_merge_key(&self) -> Option<Place> {
+        self.merge_key.get().map(|offset| self.place(*offset))
+    }
+
+    pub fn place(&self, offset: usize) -> Place {
         let all = || self.text.match_indices('\n').map(|(end, _)| end + 1).collect();
         let starts = self.line_starts.get_or_init(all);
         let lines_before = starts.partition_point(|start| *start <= offset);
@@ -34,6 +40,8 @@ pub struct Text {
     pub value: String,
     /// Unquoted, so `true` and `3` are not strings.
     pub plain: bool,
+    /// The quotation mark around it.
+    pub(super) quote: Option<char>,
     pub source: Arc<Source>,
     span: Range<usize>,
     template: OnceLock<Template>,
@@ -42,7 +50,8 @@ pub struct Text {
 
 impl Text {
     pub fn new(value: String, plain: bool, source: Arc<Source>, span: Range<usize>) -> Text {
-        Text { value, plain, source, span, template: OnceLock::new(), condition: OnceLock::new() }
+        let (template, condition) = Default::default();
+        Text { value, plain, quote: None, source, span, template, condition }
     }
 
     pub fn template(&self) -> &Template {
@@ -71,9 +80,13 @@ pub struct Spot<'a> {
 }
 
 impl Spot<'_> {
+    pub fn place(&self) -> Place {
+        self.text.source.place(self.in_file())
+    }
+
     /// Folding and indenting change only white space, and quoting only adds characters, so the
     /// value's other characters appear in the file in the same order.
-    pub fn place(&self) -> Place {
+    pub fn in_file(&self) -> usize {
         let Text { value, source, span, .. } = self.text;
         let mut written = source.text.get(span.clone()).unwrap_or_default().char_indices();
         let mut found = 0;
@@ -84,7 +97,7 @@ impl Spot<'_> {
                 break;
             }
         }
-        source.place(span.start + found)
+        span.start + found
     }
 }
 

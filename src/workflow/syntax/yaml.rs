@@ -120,7 +120,13 @@ pub fn parse(path: &str, bytes: &[u8]) -> Result<Node, LoadError> {
                 let value = if is_null { String::new() } else { value.into_owned() };
                 let own = NODE_WEIGHT + value.len();
                 weight += own;
-                let node = Node::Scalar(Arc::new(Text::new(value, plain, source.clone(), span)));
+                let mut text = Text::new(value, plain, source.clone(), span);
+                text.quote = match style {
+                    ScalarStyle::SingleQuoted { .. } => Some('\''),
+                    ScalarStyle::DoubleQuoted { .. } => Some('"'),
+                    _ => None,
+                };
+                let node = Node::Scalar(Arc::new(text));
                 (anchor_id, Built { node, weight: own, height: 0 })
             }
             Event::Alias { anchor_id, .. } => {
@@ -184,6 +190,7 @@ fn map(children: Vec<Node>) -> Result<Node, LoadError> {
     for [key, node] in pairs {
         let Node::Scalar(key) = key else { continue };
         if key.value == "<<" {
+            key.source.merge_key.get_or_init(|| key.spot(0).in_file());
             merged.extend(node.items().iter().flat_map(Node::entries));
         } else if seen.insert(key.value.as_str()) {
             entries.push((key.clone(), node.clone()));

@@ -24,6 +24,8 @@ fn a_finding_quotes_its_line_and_gives_the_repair() {
       |
       = fix: fail there instead: `echo "::error::API_KEY is not set"; exit 1`
 
+    note: these programs were not followed: `./sync.sh`
+
     1 workflow: 1 broken · 0 warnings
     For what a rule means, run `freshdog explain silent-skip`.
     "#);
@@ -232,4 +234,40 @@ fn every_rule_is_explained_with_its_repair() {
     let typo = folder.run(&["explain", "silent-skp"]);
     assert_eq!(typo.code, 2);
     assert!(typo.stderr.contains("did you mean `silent-skip`?"));
+}
+
+#[test]
+fn a_tolerated_add_matters_only_for_a_path_that_may_be_missing() {
+    let folder = Folder::with_case("- run: ./sync.sh\n- run: git add data || true; git push");
+    folder.git(&["init", "-q"]);
+    assert_eq!(checks(&folder.audit(&[]), "swallowed-error").len(), 1);
+    folder.write("data/a", "");
+    folder.git(&["add", "data"]);
+    assert_eq!(checks(&folder.audit(&[]), "swallowed-error").len(), 0);
+}
+
+#[test]
+fn one_note_names_the_programs_that_were_not_followed() {
+    let folder = Folder::with_case("- run: ./sync.sh\n- run: node post.js");
+    folder.write("sync.sh", "pip install requests\npython get.py\n");
+    let note = "these programs were not followed: `node post.js`, `python get.py`";
+    assert_eq!(folder.audit(&[])["notes"], serde_json::json!([note]));
+}
+
+#[test]
+fn a_runner_that_will_go_is_named_once_and_passes_strict() {
+    let folder = Folder::new();
+    for name in ["a", "b"] {
+        let text = workflow(HEALTHY).replace("latest", "22.04");
+        folder.write(&format!(".github/workflows/{name}.yml"), text);
+    }
+    let ran = folder.run(&["audit", "--strict"]);
+    assert_eq!((ran.code, ran.stdout.matches("; 2 workflows ask for it").count()), (0, 1));
+    assert!(ran.stdout.contains("1 warning"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_write_that_a_setting_decides_is_named_in_a_note() {
+    let notes = Folder::with_case("- run: git push").audit(&[])["notes"].to_string();
+    assert!(notes.contains("decides whether these may write: case.yml:7"), "{notes}");
 }

@@ -83,3 +83,15 @@ fn a_file_past_a_limit_gets_other_advice_than_a_malformed_one() {
     assert!(fix(&format!("on: {}", "[".repeat(300))).contains("split or simplify"));
     assert!(fix("the limit of: 1\nthe limit of: 2\n").contains("fix the file"));
 }
+
+#[test]
+fn a_script_file_that_is_too_much_leaves_the_workflow_reviewable() {
+    let loops = "for i in 1 2 3 4 5 6 7 8 9; do ".repeat(12) + "work" + &"; done".repeat(12);
+    for script in [loops.as_str(), "./sync.sh; ./sync.sh; . ./sync.sh"] {
+        let folder = Folder::with_case("- run: ./sync.sh");
+        folder.write("sync.sh", script);
+        let report = folder.audit(&[]);
+        assert_eq!(report["verdict"], "ok");
+        assert!(report["notes"].to_string().contains("too large to follow"), "{report}");
+    }
+}

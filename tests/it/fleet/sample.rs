@@ -42,7 +42,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - name: Work
-        run: ./{name}
+        run: ./{name}.py
 {}",
         save.unwrap_or_default()
     )

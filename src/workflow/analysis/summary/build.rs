@@ -43,8 +43,15 @@ pub fn build(file: &File, trace: &Trace) -> Summary {
         is_watchdog: !watching.is_empty() && !main.iter().any(is_other_work),
         watchdog_steps: watching.iter().map(|(job, step)| names::step_ref(job, step)).collect(),
         not_followed: trace.not_followed.clone(),
+        programs: main.iter().filter_map(unread_program).collect(),
         cut_short: trace.cut_short,
     }
+}
+
+fn unread_program(item: &WorkItem) -> Option<String> {
+    let call = item.call.filter(|call| !call.is_followed && !step_role::is_request(call))?;
+    (item.produces() && call.program() != "gh" && call.words.first()?.known().is_some())
+        .then(|| call.short())
 }
 
 fn is_upload(step: &StepRun) -> bool {
@@ -140,6 +147,7 @@ fn operation(write: &ApiWrite) -> Operation {
         step: names::step_ref(job, step),
         required: write.uses_default_token == Truth::Yes && !is_side && !is_switched && !is_tidying,
         ignores_given_token: write.ignores_given_token,
+        is_alarm: step.gate.on_failure || job.gate.on_failure,
         can_swallow: step.continues_on_error.is_some()
             || write.call.is_some_and(|call| call.handling != Handling::Stops),
         proven_by_success: always_asks && is_whole_step && step.continues_on_error.is_none(),

@@ -30,6 +30,8 @@ pub struct Summary {
     pub is_watchdog: bool,
     /// One sentence for each part that could not be followed.
     pub not_followed: Vec<String>,
+    /// The programs that do its work, and whose code was not followed.
+    pub programs: Vec<String>,
     /// It is too large to follow to its end, so this summary may be incomplete.
     pub cut_short: bool,
 }
@@ -71,6 +73,8 @@ pub struct Operation {
     pub proven_by_success: bool,
     /// The step is given another token, but git sends the one that the checkout left.
     pub ignores_given_token: bool,
+    /// It runs only after a failure, so no healthy run shows whether GitHub allows it.
+    pub is_alarm: bool,
     /// The step could succeed although GitHub refused it.
     pub can_swallow: bool,
 }

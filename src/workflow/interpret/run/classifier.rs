@@ -4,7 +4,7 @@ use super::trace::StepRun;
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::syntax::Step;
 
-/// `classify` implements this, because the answers come from its word lists.
+/// `classify` implements this, because the answers come from its vocabulary.
 pub trait Classifier {
     /// The step uses freshdog's own Action, whose inner steps are not followed.
     fn is_freshdog(&self, step: &Step) -> bool;

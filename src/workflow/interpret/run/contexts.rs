@@ -11,6 +11,8 @@ use crate::workflow::interpret::paths::WORKSPACE;
 use crate::workflow::interpret::value::{Origin, Origins, SOME, Truth, Value, ValueType, Values};
 use crate::workflow::syntax::{File, Spot, Text};
 
+pub(super) const ACTION_PATH: &str = "GITHUB_ACTION_PATH";
+
 /// Parts of `github.event` that only other events have.
 const OTHER_PAYLOADS: &[&str] = &[
     "action",
@@ -40,19 +42,31 @@ pub(super) struct Ended<'a> {
     pub outputs: Rc<Values>,
     /// It may have outputs that are not listed.
     pub opaque: bool,
-    /// Its script. If the script names an output, assume that nothing else writes that output.
-    pub script: Option<&'a Text>,
+    /// Its script and the files that it runs. If one names an output, assume that nothing else
+    /// writes that output.
+    pub scripts: Vec<&'a Text>,
     /// What decided whether it ran.
     pub origins: Origins,
 }
 
 impl Ended<'_> {
+    fn mentions(&self, text: &str) -> bool {
+        self.scripts.iter().any(|script| script.value.to_ascii_lowercase().contains(text))
+    }
+
+    fn lacks(&self, name: &str) -> bool {
+        self.ran != Truth::No
+            && !self.opaque
+            && !self.outputs.contains_key(name)
+            && !self.mentions(name)
+    }
+
     fn output(&self, name: &str) -> Value {
-        let is_own =
-            |script: &Text| script.value.to_ascii_lowercase().contains(&format!("{name}="));
         let value = match self.outputs.get(name) {
             Some(value) => value.clone(),
-            None if self.opaque && !self.script.is_some_and(is_own) => Value::unknown().into_text(),
+            None if self.opaque && !self.mentions(&format!("{name}=")) => {
+                Value::unknown().into_text()
+            }
             None => Value::empty(),
         };
         match self.ran {
@@ -155,8 +169,8 @@ impl<'a> Runner<'a, '_> {
             }
             ("env", [name]) => {
                 let set = scope.env.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-                let is_exported = path.iter().any(|name| scope.is_exported(&name.text));
-                set.map(|(_, value)| value.clone()).or_else(|| is_exported.then(Value::empty))
+                let is_exported = || path.iter().any(|name| scope.is_exported(&name.text));
+                set.map(|(_, value)| value.clone()).or_else(|| is_exported().then(Value::empty))
             }
             ("inputs", [name]) if *name != "*" => match &scope.inputs {
                 Some(inputs) => Some(inputs.get(*name).cloned().unwrap_or_else(Value::null)),
@@ -165,9 +179,17 @@ impl<'a> Runner<'a, '_> {
             ("github", ["event", "inputs", name]) => self
                 .manual_input(name)
                 .map(|value| if value.kind == ValueType::Null { value } else { value.into_text() }),
+            ("github", ["action_path"]) => scope.env.get(ACTION_PATH).cloned(),
             ("github", names) => github(self.root, self.scenario, names),
             ("matrix", [name]) => scope.matrix.as_ref().and_then(|leg| leg.get(*name).cloned()),
             ("needs", ["*", "result"]) => Some(all_results(scope)),
+            (_, ["*", "outputs", _] | [_, "outputs", "*"]) => None,
+            ("steps" | "needs" | "jobs", [id, "outputs", name])
+                if ended.is_none_or(|ended| ended.lacks(name)) =>
+            {
+                let origin = Origin::Undeclared(format!("{root}.{id}.outputs.{name}").into());
+                Some(Value::empty().from(origin))
+            }
             ("steps" | "needs" | "jobs", [_, "outputs", name]) => ended.map(|e| e.output(name)),
             ("steps" | "needs" | "jobs", [_, "outcome" | "conclusion" | "result"]) => {
                 ended.map(|ended| ended.result(scope.trouble))

@@ -214,11 +214,18 @@ fn same_but_for_case(a: &str, b: &str) -> Truth {
 
 /// Values of different types are compared as numbers.
 fn number(value: &Value) -> Option<f64> {
+    // Whatever its unknown parts are, a text with a slash in it is no number.
+    if value.kind == ValueType::Text && value.text.contains('/') {
+        return Some(f64::NAN);
+    }
     Some(match (value.kind, value.known()?.trim()) {
         (ValueType::Open(_), _) => return None,
         (ValueType::Bool, text) => f64::from(text == "true"),
         (_, "") => 0.0,
-        (_, text) => text.parse().unwrap_or(f64::NAN),
+        (_, text) => match text.strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16).map_or(f64::NAN, f64::from),
+            None => text.parse().unwrap_or(f64::NAN),
+        },
     })
 }
 

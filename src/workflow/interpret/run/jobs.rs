@@ -78,7 +78,7 @@ impl<'a> Runner<'a, '_> {
             failed: Truth::No,
             outputs: Rc::default(),
             opaque: job.uses.is_some() && job.callee.is_none(),
-            script: None,
+            scripts: Vec::new(),
             origins: gate.origins.clone(),
         };
         let name = job.name.as_ref().unwrap_or(&job.id);

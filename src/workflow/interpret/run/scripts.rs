@@ -66,6 +66,8 @@ impl<'a> Runner<'a, '_> {
             env: scope.env.clone(),
             ambient: &ambient,
             holes: &holes,
+            scripts: &root.scripts,
+            files: self.files.map(|files| files as _),
             errexit: !line.contains("{0}") || line.split(' ').any(is_errexit),
             pipefail: line == "bash" || line.contains("pipefail"),
             directory: paths::resolve("", &directory.text).into(),
@@ -73,7 +75,8 @@ impl<'a> Runner<'a, '_> {
         };
         let mut outcome = follow_script(script, &start, &mut self.fuel);
         for test in &outcome.tests {
-            self.note_test(text, test.offset, scope, &test.origins, test.truth);
+            let at = step.spot(test.offset);
+            self.note_test(at.text, at.offset, scope, &test.origins, test.truth);
         }
         if self.scenario.try_failures {
             self.try_failures(script, &start, &mut outcome);

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::contexts::{Ended, Scope};
+use super::contexts::{ACTION_PATH, Ended, Scope};
 use super::evaluate::by_lower_case;
 use super::runner::Runner;
 use super::trace::{Failure, Gate, JobRun, StepRun};
+use crate::workflow::interpret::paths::WORKSPACE;
 use crate::workflow::interpret::shell::Outcome;
-use crate::workflow::interpret::value::{Origins, Truth, Values, join_all};
+use crate::workflow::interpret::value::{Origins, Truth, Value, Values, join_all};
 use crate::workflow::syntax::{Action, File, Memo, Step, Text};
 
 /// The fuel that one step costs. One shell statement costs 1.
@@ -85,7 +86,7 @@ impl<'a> Runner<'a, '_> {
             failed: Truth::No,
             outputs: Rc::default(),
             opaque: true,
-            script: step.run.as_deref(),
+            scripts: step.run.as_deref().into_iter().collect(),
             origins: gate.origins.clone(),
         };
         let own_leniency = self.is_on(step.continue_on_error.as_deref(), &scope);
@@ -161,6 +162,8 @@ impl<'a> Runner<'a, '_> {
         let inputs = inputs.into_iter().map(|(name, value)| (name, value.into_text()));
         (scope.inputs, scope.steps) = (Some(Rc::new(inputs.collect())), Rc::default());
         scope.on_course = Truth::Yes;
+        let folder = Value::text(&format!("{WORKSPACE}/{}", action.folder));
+        Rc::make_mut(&mut scope.env).insert(ACTION_PATH.into(), folder);
         let first = runs.len();
         self.steps(action.steps.as_deref().unwrap_or_default(), frame, &mut scope, runs);
         let own_env = run.step.env.iter().filter_map(|(name, _)| run.env.get(name.value.as_str()));
@@ -169,6 +172,7 @@ impl<'a> Runner<'a, '_> {
         }
         (end.outputs, end.opaque) = (self.declared_outputs(&action.outputs, &scope), false);
         end.failed = !scope.on_course;
+        Rc::make_mut(&mut scope.env).remove(ACTION_PATH);
         let changed = scope.env.iter().filter(|(name, value)| run.env.get(*name) != Some(value));
         Rc::new(changed.map(|(name, value)| (name.clone(), value.clone())).collect())
     }
@@ -199,6 +203,8 @@ impl<'a> Runner<'a, '_> {
         };
         outcome.failures.iter().for_each(|offset| fail(*offset, !outcome.can_succeed));
         (end.outputs, end.opaque) = (outcome.outputs, outcome.opaque);
+        let step = run.step;
+        end.scripts.extend(outcome.files.iter().map(|start| step.spot(*start).text));
         end.failed = (!outcome.can_succeed).into();
         (run.calls, run.early_exits) = (Some(outcome.calls), outcome.early_exits);
         outcome.exports

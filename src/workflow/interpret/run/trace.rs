@@ -107,7 +107,7 @@ pub struct StepRun<'a> {
     pub outer: &'a Step,
     pub gate: Gate<'a>,
     pub continues_on_error: Option<&'a Text>,
-    /// Cache of `step_role::of_step`.
+    /// Cache of `step_role::by_content`.
     pub role: Memo,
     /// Inputs, by lower-case name.
     pub with: Rc<Values>,

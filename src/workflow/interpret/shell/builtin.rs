@@ -166,6 +166,15 @@ impl<'a> Shell<'a> {
 
     fn program(&mut self, words: Vec<Value>) {
         let Some(call) = self.note_call(words) else { return };
+        // Assume that a retry fails as the first try did.
+        let supposed =
+            self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
+        let is_retry = || supposed.is_some_and(|first| first.short() == call.short());
+        let fails = self.start.failing == Some(call.offset)
+            || (self.state.as_ref().is_some_and(|state| state.tripped) && is_retry());
+        if !fails && self.script_file(&call).is_some() {
+            return;
+        }
         let (name, input) = (call.program(), self.around.input.clone());
         let printed = match (name, input) {
             ("cat", Some(input)) if call.words.len() == 1 => input,
@@ -176,6 +185,12 @@ impl<'a> Shell<'a> {
                 input
             }
             ("date", _) => date(&call),
+            ("pwd" | "dirname" | "realpath" | "readlink", _) => {
+                path_printed(&call).unwrap_or_else(Value::unknown)
+            }
+            ("git", _) if call.has(&["--show-toplevel"]) && call.directory.is_empty() => {
+                Value::text(paths::WORKSPACE)
+            }
             (_, Some(input)) if FILTERS.contains(&name) => match input.text.trim() {
                 "" => Value::empty().with(&input.origins),
                 _ if input.origins.has_secret() => Value::something().with(&input.origins),
@@ -185,13 +200,7 @@ impl<'a> Shell<'a> {
         };
         self.print(&printed);
         let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
-        // Assume that a retry fails as the first try did.
-        let supposed =
-            self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
-        let is_retry = supposed.is_some_and(|first| first.short() == call.short());
-        let is_supposed = self.start.failing == Some(call.offset);
         self.change(|state| {
-            let fails = is_supposed || (is_retry && state.tripped);
             state.tripped |= fails;
             state.status = if fails { Truth::No } else { Truth::Maybe };
             state.opaque_outputs |= !is_inert;
@@ -218,6 +227,8 @@ impl<'a> Shell<'a> {
             certain: self.certain,
             handling: handling.unwrap_or(unhandled),
             is_retried: *is_retried,
+            is_only_reported: self.around.is_only_reported,
+            is_followed: false,
             captured: *in_substitution,
             writes,
             piped_to: None,
@@ -259,8 +270,21 @@ fn printf(arguments: &[Value]) -> Value {
     }
 }
 
+/// What the commands print with which a script finds its own folder.
+fn path_printed(call: &Call) -> Option<Value> {
+    let operand = call.words.iter().skip(1).find(|word| !word.text.starts_with('-'));
+    let path = operand.map_or(Some("."), Value::known)?;
+    if call.program() == "dirname" {
+        return Some(Value::text(path.rsplit_once('/').map_or(".", |(folder, _)| folder)));
+    }
+    let full = Value::text(&paths::resolve(&call.directory, path));
+    let inside = paths::inside("", full.known()?)?;
+    Some(Value::text(format!("{}/{inside}", paths::WORKSPACE).trim_end_matches('/')))
+}
+
 fn date(call: &Call) -> Value {
     let format = call.words.iter().find_map(|word| word.text.strip_prefix('+'));
     let is_hour = matches!(format, Some("%H" | "%-H" | "%k" | "%H%M" | "%H:%M"));
-    Value::something().from(if is_hour { Origin::Hour } else { Origin::Date })
+    let is_given = call.words.iter().any(|word| word.origins.has(&Origin::Schedule));
+    Value::something().from(if is_hour && !is_given { Origin::Hour } else { Origin::Date })
 }

@@ -32,6 +32,10 @@ pub struct Call {
     pub handling: Handling,
     /// It is inside a loop that looks like a retry loop.
     pub is_retried: bool,
+    /// It is the test of an `if` whose branches only print.
+    pub is_only_reported: bool,
+    /// It runs a script file, whose commands come next.
+    pub is_followed: bool,
     /// Its output goes into a variable.
     pub captured: bool,
     /// The file that its output goes to.
@@ -44,7 +48,7 @@ pub struct Call {
     /// The step stays green and tells nobody when this fails. Set only with
     /// `Scenario::try_failures`.
     pub swallowed: bool,
-    /// Cache of `step_role::of_call`.
+    /// Cache of `step_role::by_program`.
     pub role: Memo,
 }
 

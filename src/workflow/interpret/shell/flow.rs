@@ -127,8 +127,21 @@ impl<'a> Shell<'a> {
     }
 
     fn conditional(&mut self, arms: &'a [Arm], otherwise: &'a [Statement]) {
+        let prints = |body: &[Statement]| body.iter().all(Statement::is_harmless);
+        // With no branch for a failure, or with an early exit on success, the test asks a question.
+        let only_reports = match arms {
+            [(test, body)] if prints(body) && prints(otherwise) => {
+                matches!(test.as_slice(), [Statement::Not(_)]) && otherwise.is_empty()
+                    || !otherwise.is_empty() && !body.iter().any(Statement::can_leave)
+            }
+            _ => false,
+        };
         let test = |shell: &mut Self, index: usize| {
-            shell.condition(Handling::Tested, arms.get(index).map_or(&[], |(test, _)| test));
+            let test = arms.get(index).map_or(&[][..], |(test, _)| test);
+            shell.within(
+                |around| around.is_only_reported = only_reports,
+                |shell| shell.condition(Handling::Tested, test),
+            );
             shell.status()
         };
         self.choose(arms.len(), test, |shell, index| {

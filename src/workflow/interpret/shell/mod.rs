@@ -6,6 +6,7 @@ mod conditions;
 mod expand;
 mod flow;
 mod outcome;
+mod script_file;
 mod start;
 mod state;
 

@@ -12,6 +12,8 @@ pub struct Outcome {
     /// Where the script may end in failure by its own logic.
     pub failures: Vec<usize>,
     pub early_exits: Vec<usize>,
+    /// The first offset of each script file that was followed.
+    pub files: Vec<usize>,
     pub can_succeed: bool,
     /// By lower-case name.
     pub outputs: Rc<Values>,

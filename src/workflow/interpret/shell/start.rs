@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::workflow::interpret::value::{Value, Values};
+use crate::workflow::syntax::{Files, ScriptFiles};
 
 #[derive(Clone)]
 pub struct Start<'a> {
@@ -11,6 +12,9 @@ pub struct Start<'a> {
     pub ambient: &'a dyn Fn(&str) -> Option<Value>,
     /// The value of each `${{ }}`.
     pub holes: &'a [Value],
+    pub scripts: &'a ScriptFiles,
+    /// Where to read a script file that has not been read yet.
+    pub files: Option<&'a dyn Files>,
     pub errexit: bool,
     pub pipefail: bool,
     pub directory: Rc<str>,

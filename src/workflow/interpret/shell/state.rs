@@ -93,6 +93,7 @@ pub(super) struct Surroundings {
     /// `set -e` does not apply.
     pub in_condition: bool,
     pub is_retried: bool,
+    pub is_only_reported: bool,
     pub in_subshell: bool,
     pub in_substitution: bool,
     pub sink: Sink,
@@ -139,6 +140,7 @@ impl<'a> Shell<'a> {
             handling: None,
             in_condition: false,
             is_retried: false,
+            is_only_reported: false,
             in_subshell: false,
             in_substitution: false,
             sink: Sink::Log,

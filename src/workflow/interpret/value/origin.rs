@@ -17,6 +17,8 @@ pub enum Origin {
     Switch,
     /// An input of a manual run.
     Input(Rc<str>),
+    /// An output that nothing declares or writes, such as `steps.look.outputs.moved`.
+    Undeclared(Rc<str>),
     DefaultToken,
     DefaultBranch,
     Repository,
@@ -26,30 +28,38 @@ pub enum Origin {
     Hour,
 }
 
+/// Shared, because values are copied far more often than they are changed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Origins(Vec<Origin>);
+pub struct Origins(Option<Rc<Vec<Origin>>>);
 
 impl Origins {
+    fn all(&self) -> &[Origin] {
+        self.0.as_deref().map_or(&[], Vec::as_slice)
+    }
+
     pub fn add(&mut self, origin: Origin) {
-        if self.0.len() < MAX_ORIGINS && !self.has(&origin) {
-            self.0.push(origin);
+        if self.all().len() < MAX_ORIGINS && !self.has(&origin) {
+            Rc::make_mut(self.0.get_or_insert_default()).push(origin);
         }
     }
 
     pub fn extend(&mut self, other: &Origins) {
-        other.0.iter().for_each(|origin| self.add(origin.clone()));
+        match self.0 {
+            None => self.0.clone_from(&other.0),
+            Some(_) => other.all().iter().for_each(|origin| self.add(origin.clone())),
+        }
     }
 
     pub fn has(&self, origin: &Origin) -> bool {
-        self.0.contains(origin)
+        self.all().contains(origin)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 
     pub fn credentials(&self) -> impl Iterator<Item = &Name> {
-        self.0.iter().filter_map(|origin| match origin {
+        self.all().iter().filter_map(|origin| match origin {
             Origin::Credential(name) => Some(name),
             _ => None,
         })
@@ -60,8 +70,15 @@ impl Origins {
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|origin| match origin {
+        self.all().iter().filter_map(|origin| match origin {
             Origin::Input(name) => Some(&**name),
+            _ => None,
+        })
+    }
+
+    pub fn undeclared(&self) -> Option<&str> {
+        self.all().iter().find_map(|origin| match origin {
+            Origin::Undeclared(name) => Some(&**name),
             _ => None,
         })
     }
@@ -69,7 +86,7 @@ impl Origins {
     /// The origins of a test's result. The result does not contain the secret that was tested.
     pub fn after_test(&self) -> Origins {
         let mut left = Origins::default();
-        for origin in &self.0 {
+        for origin in self.all() {
             match origin {
                 Origin::Credential((CredentialKind::Variable, _)) => left.add(Origin::Switch),
                 Origin::Credential(_) | Origin::DefaultToken => {}

@@ -5,7 +5,7 @@ mod parse_word;
 mod regroup;
 mod tree;
 
-pub use parse::parse_script;
+pub use parse::{parse_file, parse_script};
 pub use tree::{
     Assigned, Assignment, Command, Link, Operator, Parameter, Part, Piece, Redirects, Script,
     Statement, Word,

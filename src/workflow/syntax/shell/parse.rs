@@ -25,13 +25,21 @@ thread_local! {
 
 /// `None` for a script that does not parse, or is past the limits on size and nesting.
 pub fn parse_script(text: &Text) -> Option<Script> {
-    if text.value.len() > MAX_BYTES {
+    let holes = text.template().holes.iter().map(|(range, _)| range.clone());
+    parse(&text.value, holes.collect(), 0)
+}
+
+/// A script file, which has no `${{ }}`. Its offsets count from `start`.
+pub fn parse_file(code: &str, start: usize) -> Option<Script> {
+    parse(code, Vec::new(), start)
+}
+
+fn parse(code: &str, holes: Vec<Range<usize>>, start: usize) -> Option<Script> {
+    if code.len() > MAX_BYTES {
         return None;
     }
-    let holes: Vec<Range<usize>> =
-        text.template().holes.iter().map(|(range, _)| range.clone()).collect();
     // Filler of the same length keeps every offset, and reads as a plain word.
-    let mut masked = text.value.clone();
+    let mut masked = code.to_owned();
     for hole in &holes {
         masked.replace_range(hole.clone(), &"_".repeat(hole.len()));
     }
@@ -59,7 +67,7 @@ pub fn parse_script(text: &Text) -> Option<Script> {
         return None;
     }
     let mut reader =
-        Reader { source: &masked, holes, depth: 0, statements: 0, assigned: HashSet::new() };
+        Reader { source: &masked, holes, start, depth: 0, statements: 0, assigned: HashSet::new() };
     let body = reader.block(tree.root_node())?;
     Some(Script { body, assigned: reader.assigned })
 }
@@ -69,6 +77,7 @@ pub fn parse_script(text: &Text) -> Option<Script> {
 pub(super) struct Reader<'s> {
     pub source: &'s str,
     pub holes: Vec<Range<usize>>,
+    pub start: usize,
     depth: usize,
     statements: usize,
     assigned: HashSet<String>,
@@ -116,7 +125,7 @@ impl<'s> Reader<'s> {
     }
 
     fn by_kind(&mut self, node: Node) -> Option<Statement> {
-        let offset = node.start_byte();
+        let offset = self.start + node.start_byte();
         let field = |name: &str| node.child_by_field_name(name);
         Some(match node.kind() {
             "command" => self.command(node)?,
@@ -196,7 +205,8 @@ impl<'s> Reader<'s> {
     }
 
     fn command(&mut self, node: Node) -> Option<Statement> {
-        let mut command = Command { prefix: vec![], words: vec![], offset: node.start_byte() };
+        let mut command =
+            Command { prefix: vec![], words: vec![], offset: self.start + node.start_byte() };
         let mut redirects = Vec::new();
         for child in children(node) {
             match child.kind() {

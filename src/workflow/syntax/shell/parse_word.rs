@@ -167,6 +167,7 @@ impl Reader<'_> {
         let marked = |mark: &str| before.iter().any(|node| node.kind() == mark);
         let index = target.child_by_field_name("index").map(|index| self.text(index));
         let name = self.text(target.child_by_field_name("name").unwrap_or(*target)).to_owned();
+        let index = index.filter(|index| (name.as_str(), *index) != ("BASH_SOURCE", "0"));
         let is_list = matches!(index.unwrap_or(&name), "@" | "*");
         let overlaps =
             |hole: &Range<usize>| hole.start < target.end_byte() && target.start_byte() < hole.end;
@@ -196,7 +197,7 @@ impl Reader<'_> {
                 .and_then(|pattern| cut(sign, self.text(*pattern)))
                 .unwrap_or(Operator::Edited),
         };
-        let offset = node.start_byte();
+        let offset = self.start + node.start_byte();
         Some(Part::Parameter(Parameter { name, indirect: marked("!"), operator, offset }))
     }
 }

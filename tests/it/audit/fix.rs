@@ -1,0 +1,137 @@
+//! `--fix`, `--fix=all` and `--diff`.
+
+use super::rig::{CASE, Folder, workflow};
+
+const FAULTY: &str = r#"# Prices, daily.
+on:
+  schedule:
+    - cron: '0 2 * * *' # at night
+  workflow_dispatch: { inputs: { days: { default: "7" } } }
+permissions:
+  issues: read
+jobs:
+  work:
+    if: github.event.schedule == '0 2 * * *' || github.event_name != 'schedule'
+    runs-on: macos-13
+    steps:
+      - uses: actions/checkout@v4
+      - name: Fetch
+        env:
+          KEY: ${{ secrets.KEY }}
+          DAYS: '${{ inputs.days }}'
+        run: |
+          if [ -z "$KEY" ]; then exit 0; fi
+          curl "https://example.com/$DAYS" | jq . > data.json
+      - run: git commit -am data && git push
+"#;
+
+fn safely_fixed() -> String {
+    FAULTY.replace("'0 2", "'19 2").replace("inputs.days }}", "inputs.days || ''7'' }}")
+}
+
+fn wholly_fixed() -> String {
+    safely_fixed()
+        .replace("  issues:", "  contents: write\n  issues:")
+        .replace("macos-13", "macos-15-intel")
+        .replace("        run: |", "        shell: bash\n        run: |")
+        .replace("exit 0", "exit 1")
+        .replace("curl ", "curl --fail ")
+}
+
+fn read(folder: &Folder, path: &str) -> String {
+    std::fs::read_to_string(folder.path().join(path)).unwrap()
+}
+
+/// The text after the repair, which a second run must leave alone.
+fn fixed(text: &str, flag: &str) -> String {
+    let folder = Folder::new();
+    folder.write(CASE, text);
+    folder.run(&["audit", flag]);
+    let once = read(&folder, CASE);
+    assert!(folder.run(&["audit", flag]).stderr.starts_with("0 repairs made"));
+    assert_eq!(read(&folder, CASE), once);
+    once
+}
+
+#[test]
+fn each_level_makes_its_repairs_and_keeps_every_other_byte() {
+    let as_on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for saved in [&str::to_owned as &dyn Fn(&str) -> String, &as_on_windows] {
+        assert_eq!(fixed(&saved(FAULTY), "--fix"), saved(&safely_fixed()));
+        assert_eq!(fixed(&saved(FAULTY), "--fix=all"), saved(&wholly_fixed()));
+    }
+}
+
+#[test]
+fn the_exit_code_is_for_what_is_left() {
+    let folder = Folder::with_case(FAULTY);
+    let ran = folder.run(&["audit", "--fix"]);
+    assert!(ran.code == 1 && ran.stderr.contains("`--fix=all` makes 4 more"), "{}", ran.stderr);
+    assert_eq!(folder.run(&["audit", "--fix=all", "--strict"]).code, 0);
+}
+
+#[test]
+fn a_diff_changes_nothing_and_git_can_apply_it() {
+    let folder = Folder::with_case(FAULTY);
+    let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
+    assert_eq!(read(&folder, CASE), FAULTY);
+    folder.write("fix.patch", patch);
+    folder.git(&["apply", "fix.patch"]);
+    assert_eq!(read(&folder, CASE), wholly_fixed());
+}
+
+#[test]
+fn a_cron_stays_where_its_text_is_read_in_a_way_that_cannot_move() {
+    for step in [
+        "- { if: \"startsWith(github.event.schedule, '0 1')\", run: ./sync.sh }",
+        "- run: ./sync.sh '${{ github.event.schedule }}'",
+        "- { if: 'github.event.schedule == ''0 1 * * *''', run: ./sync.sh }",
+    ] {
+        let text = workflow(step).replace("7 1", "0 1");
+        assert_eq!(fixed(&text, "--fix"), text);
+    }
+    let folder = Folder::new();
+    let caller = workflow("jobs: { work: { uses: ./.github/workflows/inner.yml } }");
+    folder.write(CASE, caller.replace("7 1", "0 1"));
+    let inner = "- { if: \"github.event.schedule == '0 1 * * *'\", run: ./sync.sh }";
+    folder.write(
+        ".github/workflows/inner.yml",
+        workflow(inner).replacen("schedule", "workflow_call", 1),
+    );
+    assert_eq!(folder.run(&["audit", "--diff"]).stdout, "");
+}
+
+#[test]
+fn a_guard_in_a_condition_gets_a_step_that_fails_first() {
+    let step = "- { env: { K: \"${{ secrets.KEY }}\" }, if: env.K != '', run: ./sync.sh }";
+    let text = fixed(&workflow(step), "--fix=all");
+    assert!(text.contains("    steps:\n      - name: Require KEY\n        if: "), "{text}");
+    assert_eq!(Folder::with_case(&text).run(&["audit", "--strict"]).code, 0);
+}
+
+#[test]
+fn flow_style_is_repaired_in_flow_style() {
+    let text =
+        format!("permissions: {{}}\n{}", workflow("- { run: ./a | tee log }\n- run: git push"));
+    let wanted = text.replace("{}", "{ contents: write }").replace("{ run", "{ shell: bash, run");
+    assert_eq!(fixed(&text, "--fix=all"), wanted);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_keeps_its_mode_and_a_link_out_of_the_repository_is_not_written() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let script = "#!/bin/bash\n[ -n \"$K\" ] || exit 0\nwork\n";
+    let step = "- { env: { K: \"${{ secrets.KEY }}\" }, run: ./sync.sh }";
+    let (folder, linked) = (Folder::with_case(step), Folder::with_case(step));
+    let path = folder.path().join("sync.sh");
+    folder.write("sync.sh", script);
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o750)).unwrap();
+    symlink(&path, linked.path().join("sync.sh")).unwrap();
+
+    assert!(linked.run(&["audit", "--fix=all"]).stderr.contains("outside the repository"));
+    assert_eq!(read(&folder, "sync.sh"), script);
+    assert_eq!(folder.run(&["audit", "--fix=all"]).code, 0);
+    assert_eq!(read(&folder, "sync.sh"), script.replace("exit 0", "exit 1"));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}

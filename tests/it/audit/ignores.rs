@@ -1,0 +1,48 @@
+//! Comments that set a finding aside.
+
+use super::rig::{Folder, checks};
+
+const GUARD: &str = "[ -n \"${{ secrets.KEY }}\" ] || exit 0";
+
+fn with(above: &str, beside: &str) -> Folder {
+    Folder::with_case(&format!("- run: |\n    {above}\n    {GUARD} {beside}\n    ./sync.sh"))
+}
+
+#[test]
+fn an_ignore_on_or_above_the_line_waives_its_finding() {
+    let comment = "# freshdog: ignore[dead-gate, silent-skip] forks have no key";
+    for folder in
+        [with(comment, ""), with("", comment), with(&format!("{comment}\n    # more"), "")]
+    {
+        let report = folder.audit(&["--strict"]);
+        let skip = checks(&report, "silent-skip")[0];
+        assert_eq!((&report["verdict"], &skip["status"]), (&"ok".into(), &"waived".into()));
+        assert!(skip["message"].to_string().contains("forks have no key"));
+        assert_eq!(folder.run(&["audit", "--fix=all", "--diff"]).stdout, "");
+    }
+}
+
+#[test]
+fn an_ignore_that_does_nothing_says_why() {
+    for (comment, problem) in [
+        ("# freshdog: ignore[silent-skip]", "gives no reason"),
+        ("# freshdog: ignore[silent-skp] forks", "names no rule"),
+        ("# freshdog: ignore forks", "names no rule"),
+        ("# freshdog: ignore[dead-gate] forks", "matches no finding"),
+        ("true # freshdog: ignore[silent-skip] forks", "matches no finding"),
+    ] {
+        let ran = with(comment, "").run(&["audit"]);
+        assert!(ran.code == 1 && ran.stdout.contains(problem), "{comment}: {}", ran.stdout);
+    }
+}
+
+#[test]
+fn an_ignore_in_a_script_file_holds_in_check_too() {
+    let folder = Folder::with_case("- { env: { K: \"${{ secrets.KEY }}\" }, run: ./sync.sh }");
+    folder
+        .write("sync.sh", "[ -n \"$K\" ] || exit 0 # freshdog: ignore[silent-skip] forks\nwork\n");
+    folder.write("watchdog.toml", "[[job]]\nname = \"case\"\nworkflow = \"case.yml\"\n");
+    let ran = folder.run(&["check", "--only", "workflows", "--issues", "off", "--format", "json"]);
+    let report = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(checks(&report, "silent-skip")[0]["status"], "waived");
+}
