@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::memory::{Posted, Told, Topic};
-use crate::model::{Report, Status};
+use crate::model::{LoggedSize, Report, Status};
 use crate::schedule::Time;
 
 const VERSION: u32 = 1;
@@ -25,6 +25,8 @@ struct Line {
     /// By manifest or fleet, and by topic.
     #[serde(default)]
     webhook: BTreeMap<String, BTreeMap<String, String>>,
+    #[serde(default)]
+    sizes: Vec<LoggedSize>,
 }
 
 /// The last runs, in the order of their lines.
@@ -54,6 +56,13 @@ impl Logbook {
         let mut times: Vec<Time> = runs.map(|line| line.now).collect();
         times.sort();
         times
+    }
+
+    pub fn sizes(&self) -> Vec<(Time, LoggedSize)> {
+        self.0
+            .iter()
+            .flat_map(|line| line.sizes.iter().map(|size| (line.now, size.clone())))
+            .collect()
     }
 
     pub fn posted(&self, owner: &str) -> Posted {
@@ -86,6 +95,8 @@ pub fn append(mut file: File, report: &Report, entry: &Entry<'_>) -> std::io::Re
     });
     if let Some(fields) = line.as_object_mut() {
         fields.extend(entry.is_partial.then(|| ("partial".to_owned(), json!(true))));
+        let sizes: Vec<&LoggedSize> = report.jobs.iter().flat_map(|job| &job.sizes).collect();
+        fields.extend((!sizes.is_empty()).then(|| ("sizes".to_owned(), json!(sizes))));
         fields.extend(entry.posted.map(|posted| {
             let topics = posted.iter().map(|(topic, told)| (topic.to_string(), told.to_string()));
             ("webhook".to_owned(), json!({ entry.owner: topics.collect::<BTreeMap<_, _>>() }))

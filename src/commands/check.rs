@@ -190,6 +190,7 @@ impl Checking<'_> {
             running: invocation.environment.running(repo),
             retention: invocation.environment.retention(repo).unwrap_or(whole.retention),
             logbook: self.logbook.as_ref().map(|logbook| logbook.times(is_narrowed)),
+            logged_sizes: self.logbook.as_ref().map(Logbook::sizes),
             ..whole
         };
         let (_progress, facts) =

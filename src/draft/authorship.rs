@@ -1,7 +1,7 @@
 //! Finds which workflow made each commit: by its message, else by the workflow's schedule.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::TimeDelta;
 
@@ -9,7 +9,8 @@ use super::Repository;
 use super::job::HABIT;
 use super::steps::{CommitTarget, Sign, is_like};
 use crate::evidence::commit_log::{Commit, Log};
-use crate::schedule::after;
+use crate::schedule::{Time, after};
+use crate::text::is_bot;
 use crate::workflow::names;
 
 /// How many recent commits are compared with the schedule. Older ones may follow an older cron.
@@ -18,6 +19,8 @@ const SAMPLE: usize = 15;
 const ROUTINE: usize = 8;
 /// With a shorter period, every commit comes soon after some scheduled time.
 const SHORT_PERIOD: TimeDelta = TimeDelta::hours(4);
+/// Most runs have committed this long after their scheduled time.
+const PROMPT: TimeDelta = TimeDelta::hours(3);
 /// These commit on schedules of their own.
 const OTHER_SERVICES: &[&str] = &["dependabot", "renovate", "pre-commit-ci", "imgbot", "weblate"];
 const CALENDAR_WORDS: &str = "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday \
@@ -37,7 +40,8 @@ pub fn attribute<'a>(targets: &[CommitTarget<'_>], repository: &'a Repository) -
         let unmatched = by_message(&here, log, &mut owned);
         // If a message was changed recently, it matches only a few commits. Try the schedule too.
         here.retain(|(index, _)| owned.get(index).is_none_or(|own| own.len() < ROUTINE));
-        by_schedule(&here, log, unmatched, &mut owned);
+        by_schedule(&here, log, unmatched.clone(), &mut owned);
+        by_likeness(&here, unmatched, &mut owned);
     }
     let of = |index: usize| {
         let mut commits = owned.remove(&index).unwrap_or_default();
@@ -69,16 +73,43 @@ fn by_message<'a>(
     }
     for ((candidates, _), series) in claimed {
         let candidates = targets.iter().filter(|(index, _)| candidates.contains(index));
-        if let Some(index) = likeliest(&candidates.copied().collect::<Vec<_>>(), &series) {
-            owned.entry(index).or_default().extend(series);
-        }
+        share_out(&candidates.copied().collect::<Vec<_>>(), series, owned);
     }
     unmatched
 }
 
+/// Gives `series` to the likeliest candidate, less the commits that keep another's schedule.
+fn share_out<'a>(
+    candidates: &[Numbered<'_>],
+    mut series: Series<'a>,
+    owned: &mut BTreeMap<usize, Series<'a>>,
+) {
+    let Some(owner) = likeliest(candidates, &series) else { return };
+    let main = candidates.iter().find(|(index, _)| *index == owner).map(|(_, target)| *target);
+    for (index, other) in candidates.iter().filter(|(index, _)| *index != owner) {
+        let Some((main, cadence)) = main.zip(other.cadence.as_ref()) else { continue };
+        let is_its = |commit: &&Commit| {
+            let delays = delay(other, commit).zip(delay(main, commit));
+            delays.is_some_and(|(its, mains)| its < PROMPT && its + PROMPT / 4 < mains)
+        };
+        let its: Vec<Time> =
+            series.iter().copied().filter(is_its).take(SAMPLE).map(|it| it.time).collect();
+        // Late runs of the first job fall there too, but only now and then.
+        let gap = median(
+            its.iter().zip(its.iter().skip(1)).map(|(later, earlier)| *later - *earlier).collect(),
+        );
+        if its.len() >= HABIT && gap.is_some_and(|gap| gap < cadence.period() * 3 / 2) {
+            owned.entry(*index).or_default().extend(series.extract_if(.., |it| is_its(it)));
+        }
+    }
+    owned.entry(owner).or_default().extend(series);
+}
+
 /// How well the commit fits the target's steps: by named paths first, then by the message's letters.
 fn claim(target: &CommitTarget<'_>, commit: &Commit) -> Option<(bool, usize)> {
-    let fitting = target.messages.iter().filter(|message| is_like(message.trim(), &commit.subject));
+    let title = title_of_pull_request(commit).filter(|_| target.is_proposed);
+    let subject = title.unwrap_or(&commit.subject);
+    let fitting = target.messages.iter().filter(|message| is_like(message.trim(), subject));
     let letters = fitting.map(|message| message.matches(char::is_alphabetic).count()).max()?;
     (letters >= 3 && touches(target, commit)).then_some((!target.paths.is_empty(), letters))
 }
@@ -103,7 +134,9 @@ fn by_schedule<'a>(
     let mut alike: BTreeMap<(&str, Vec<String>), Series<'a>> = BTreeMap::new();
     for commit in commits {
         let is_merged = |(_, target): &Numbered<'_>| is_proposal(target, commit);
-        if is_bot(&commit.author) || !is_from_pull_request(commit) || targets.iter().any(is_merged)
+        if is_bot(&commit.author)
+            || title_of_pull_request(commit).is_none()
+            || targets.iter().any(is_merged)
         {
             let opening = gist(&commit.subject).into_iter().take(3).collect();
             alike.entry((&commit.author, opening)).or_default().push(commit);
@@ -129,6 +162,28 @@ fn by_schedule<'a>(
             let own = series.iter().filter(|commit| touches(target, commit));
             owned.entry(*index).or_default().extend(own);
         }
+    }
+}
+
+/// A job's author changes with its token or its owner's name, while its message and files stay.
+fn by_likeness<'a>(
+    targets: &[Numbered<'_>],
+    mut commits: Series<'a>,
+    owned: &mut BTreeMap<usize, Series<'a>>,
+) {
+    let taken: HashSet<*const Commit> =
+        owned.values().flatten().map(|it| std::ptr::from_ref(*it)).collect();
+    commits.retain(|commit| !taken.contains(&std::ptr::from_ref(*commit)));
+    let files = |commit: &'a Commit| commit.wrote.iter().map(|it| it.replace(char::is_numeric, ""));
+    for (index, _) in targets {
+        let Some(own) = owned.get_mut(index).filter(|own| own.len() >= ROUTINE) else { continue };
+        let sample = || own.iter().copied().take(SAMPLE);
+        let gists: BTreeSet<Vec<String>> = sample().map(|commit| gist(&commit.subject)).collect();
+        let written: HashSet<String> = sample().flat_map(files).collect();
+        let is_alike = |commit: &mut &'a Commit| {
+            gists.contains(&gist(&commit.subject)) && files(commit).any(|it| written.contains(&it))
+        };
+        own.extend(commits.extract_if(.., is_alike));
     }
 }
 
@@ -163,21 +218,16 @@ fn is_repetitive(series: &[&Commit], is_bot: bool, sign: Sign) -> bool {
 }
 
 /// GitHub ends the subject of a squashed pull request with its number.
-fn is_from_pull_request(commit: &Commit) -> bool {
-    commit.subject.ends_with(')') && commit.subject.contains(" (#")
-}
-
-fn is_bot(author: &str) -> bool {
-    let is_sign = |word: &String| {
-        word.ends_with("bot")
-            || word.starts_with("automat")
-            || matches!(word.as_str(), "action" | "actions" | "ci")
-    };
-    names::words(author).iter().any(is_sign)
+fn title_of_pull_request(commit: &Commit) -> Option<&str> {
+    Some(commit.subject.strip_suffix(')')?.rsplit_once(" (#")?.0)
 }
 
 fn explains(target: &CommitTarget<'_>, series: &[&Commit], is_bot: bool, log: &Log) -> bool {
     let own: Series<'_> = series.iter().copied().filter(|commit| touches(target, commit)).collect();
+    // A pull request is merged at any time, so only its message or its paths can show it.
+    if target.is_proposed && target.paths.is_empty() {
+        return false;
+    }
     if (is_bot || own.len() >= ROUTINE) && !target.paths.is_empty() {
         return !own.is_empty();
     }
@@ -206,22 +256,29 @@ fn explains(target: &CommitTarget<'_>, series: &[&Commit], is_bot: bool, log: &L
     let is_edit =
         |commit: &&Commit| commit.wrote.iter().any(|file| file.ends_with(&target.workflow.path));
     let added = || log.commits.iter().rfind(is_edit).map(|commit| commit.time);
-    let least = if period < SHORT_PERIOD { 24 } else { 5 };
+    // A bot that is always prompt may well have news only now and then.
+    let punctual = delays.iter().filter(|delay| **delay <= (period / 2).min(PROMPT)).count();
+    let is_punctual = is_bot && period >= TimeDelta::hours(1) && punctual * 10 >= delays.len() * 9;
+    let (least, slowest) = match is_punctual && own.len() >= SAMPLE {
+        true => (SAMPLE, 50),
+        false => (if period < SHORT_PERIOD { 24 } else { 5 }, 3),
+    };
     follows
         && own.len() >= least
-        && (period / 2..=period * 3).contains(&gap)
+        && (period / 2..=period * slowest).contains(&gap)
         && own.first().map(|commit| commit.time) >= added()
 }
 
-/// The time from the previous scheduled time to each commit.
+/// The time from the previous scheduled time to the commit.
+fn delay(target: &CommitTarget<'_>, commit: &Commit) -> Option<TimeDelta> {
+    let crons = target.workflow.summary.crons.iter();
+    let scheduled_times =
+        crons.filter_map(|cron| cron.last_before(after(commit.time, TimeDelta::seconds(1))));
+    Some(commit.time - scheduled_times.max()?)
+}
+
 fn delays(target: &CommitTarget<'_>, series: &[&Commit]) -> Vec<TimeDelta> {
-    let delay = |commit: &&Commit| {
-        let crons = target.workflow.summary.crons.iter();
-        let scheduled_times =
-            crons.filter_map(|cron| cron.last_before(after(commit.time, TimeDelta::seconds(1))));
-        Some(commit.time - scheduled_times.max()?)
-    };
-    series.iter().take(SAMPLE).filter_map(delay).collect()
+    series.iter().take(SAMPLE).filter_map(|commit| delay(target, commit)).collect()
 }
 
 fn median(mut lengths: Vec<TimeDelta>) -> Option<TimeDelta> {
@@ -247,7 +304,8 @@ fn likeliest(candidates: &[Numbered<'_>], series: &[&Commit]) -> Option<usize> {
     });
     let mut scores: Vec<_> = scores.collect();
     scores.sort();
-    let is_unseen = candidates.iter().all(|(_, target)| target.sign == Sign::Nothing);
+    let is_unseen =
+        candidates.iter().all(|(_, it)| it.sign == Sign::Nothing && it.messages.is_empty());
     match scores.as_slice() {
         [(best, _), (next, _), ..] if best == next => None,
         // If no step shows a commit, being a few minutes closer proves nothing.

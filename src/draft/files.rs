@@ -17,8 +17,8 @@ use crate::text::words;
 
 /// A folder with this many authors is not one job's.
 const CROWD: usize = 5;
-/// A file that the job has not written for this long was probably dropped on purpose.
-const RETIRED_AFTER: TimeDelta = TimeDelta::days(180);
+/// A file that was deleted this long before the job's last commit is forgotten.
+const FORGOTTEN_AFTER: TimeDelta = TimeDelta::days(180);
 
 /// Adds what `target` delivers. `commits` are its own, newest first.
 pub fn add(
@@ -30,14 +30,21 @@ pub fn add(
 ) {
     let is_thin = commits.len() < HABIT;
     let mut outputs = match log {
-        Some(log) if !is_thin || (target.paths.is_empty() && target.branch.is_none()) => {
+        Some(log)
+            if !is_thin
+                || (target.paths.is_empty() && target.branch.is_none() && !target.is_proposed) =>
+        {
             from_history(job, target, commits, log, other_writers)
         }
         _ => Vec::new(),
     };
     if let (false, Some(first)) = (outputs.is_empty(), commits.last()) {
         job.began = Some(job.began.map_or(first.time, |began| began.min(first.time)));
-        let how = if target.sign == Sign::Nothing { " that follow its schedule," } else { "" };
+        let how = if target.sign == Sign::Nothing && target.messages.is_empty() {
+            " that follow its schedule,"
+        } else {
+            ""
+        };
         let (count, first) = (words::count(commits.len(), "commit"), words::day(first.time));
         job.remarks.push(format!("Drawn from {count}{how} since {first}."));
     } else if target.sign == Sign::Commit {
@@ -126,18 +133,18 @@ fn from_history(
     });
     let newest = commits.first().map_or(Time::MIN_UTC, |commit| commit.time);
     // A file that a step stages by name is still expected, and so is the next of a dated series.
+    let is_missed = |unit: &Unit| {
+        unit.changes.len() >= HABIT
+            && unit.changes.last().is_some_and(|last| newest - *last < FORGOTTEN_AFTER)
+    };
     let is_expected = |unit: &Unit| {
         log.files.contains(&unit.example)
-            || (unit.changes.len() >= HABIT
-                && retired(unit, newest).is_none()
-                && (unit.is_dated || target.paths.contains(&unit.example)))
+            || (is_missed(unit) && (unit.is_dated || target.paths.contains(&unit.example)))
     };
     let (units, gone): (Vec<Unit>, Vec<Unit>) =
         by_date(units, target).into_iter().partition(is_expected);
-    let missed = gone
-        .into_iter()
-        .filter(|unit| unit.changes.len() >= HABIT && retired(unit, newest).is_none());
-    job.left_out.extend(missed.map(|unit| (unit.pattern, "deleted".into())));
+    job.left_out
+        .extend(gone.into_iter().filter(is_missed).map(|unit| (unit.pattern, "deleted".into())));
     let (habitual, rare): (Vec<Unit>, Vec<Unit>) =
         units.into_iter().partition(|unit| unit.changes.len() >= HABIT);
     let added: BTreeSet<&String> = commits.iter().flat_map(|commit| &commit.added).collect();
@@ -155,31 +162,13 @@ fn from_history(
             false => units.push(unit),
         }
     }
-    units.retain(|unit| match retired(unit, newest).filter(|_| !target.mentions(&unit.example)) {
-        Some(last) => {
-            let why = format!("the job stopped writing it on {}", words::day(last));
-            job.left_out.push((unit.pattern.clone(), why));
-            false
-        }
-        None => true,
-    });
     let is_written = |path: &&String| {
         commits.iter().flat_map(|commit| &commit.wrote).any(|file| covers(path, file))
     };
     let idle = target.paths.iter().filter(|path| !is_written(path));
     job.left_out
         .extend(idle.map(|path| (path.clone(), "staged, but the job has never changed it".into())));
-    groups::outputs(units, &log.files, other_writers, &mut job.left_out)
-}
-
-/// When a file last changed, if the job stopped writing it long ago.
-fn retired(unit: &Unit, newest: Time) -> Option<Time> {
-    let last = *unit.changes.last()?;
-    let pairs = unit.changes.iter().zip(unit.changes.iter().skip(1));
-    let mut gaps: Vec<TimeDelta> = pairs.map(|(earlier, later)| *later - *earlier).collect();
-    gaps.sort();
-    let usual = gaps.get(gaps.len() / 2).copied().unwrap_or_default();
-    (newest - last > RETIRED_AFTER.max(usual * 4)).then_some(last)
+    groups::candidates(units, &log.files, other_writers, &mut job.left_out)
 }
 
 /// Joins the files that take each other's place as the date moves on.
@@ -196,7 +185,11 @@ fn by_date(units: impl Iterator<Item = Unit>, target: &CommitTarget<'_>) -> Vec<
         // `census-2020.csv` goes on changing in later years, and has no successor.
         let moves_on = has_elder
             || (is_current(youngest.changes.last()) && !target.mentions(&youngest.example));
-        if !(moves_on && is_current(youngest.changes.first())) {
+        // A series that fills in past periods has old dates in new names.
+        let ends = units.iter().filter(|unit| unit.changes.last() <= youngest.changes.first());
+        let is_series = (moves_on && is_current(youngest.changes.first()))
+            || (has_elder && ends.count() >= HABIT);
+        if !is_series {
             return units;
         }
         vec![Unit {

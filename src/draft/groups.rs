@@ -4,19 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Output;
-use super::job::HABIT;
-use super::job::SourceKind;
+use super::job::{HABIT, SourceKind, recent};
 use super::other_writers::OtherWriters;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
 
 /// Up to this many files are listed one by one.
+const LISTED: usize = 6;
+/// The most outputs whose versions are looked at, and the most files that a glob excludes.
 const DOZEN: usize = 12;
-/// The most update patterns to tell apart among files of one kind.
-const RHYTHM_LIMIT: usize = 8;
-/// The most series of dated files, of one kind, that are listed one by one.
-const SERIES_LIMIT: usize = 30;
-const OUTPUT_LIMIT: usize = 40;
 
 /// A file, or a series of files in which each replaces the last.
 #[derive(Debug, Clone)]
@@ -78,82 +74,73 @@ fn own_glob(units: &[&Unit], other_writers: &OtherWriters<'_>) -> String {
     own.or(globs.first()).cloned().unwrap_or_default()
 }
 
-/// `files` are all that the branch holds.
-pub fn outputs(
-    units: Vec<Unit>,
+/// The busiest outputs. `files` are all that the branch holds.
+pub fn candidates(
+    mut units: Vec<Unit>,
     files: &BTreeSet<String>,
     other_writers: &OtherWriters<'_>,
     left_out: &mut Vec<(String, String)>,
 ) -> Vec<Output> {
-    if units.len() <= DOZEN {
+    let commits: BTreeSet<Time> = units.iter().flat_map(|unit| &unit.changes).copied().collect();
+    let newest = commits.last().copied().unwrap_or_default();
+    units.sort_by_cached_key(|unit| Reverse((recent(&unit.changes, newest), unit.changes.len())));
+    if units.len() <= LISTED {
         return units.iter().map(single).collect();
     }
-    let mut kinds: Vec<Vec<Unit>> = by_kind(units).collect();
-    kinds.sort_by_key(|units| Reverse(units.iter().map(|unit| unit.changes.len()).max()));
-    let mut outputs: Vec<Output> =
-        kinds.into_iter().flat_map(|units| of_kind(units, files, other_writers)).collect();
-    let excess = outputs.split_off(OUTPUT_LIMIT.min(outputs.len()));
-    left_out
-        .extend(excess.into_iter().map(|output| (output.target, "the list is long enough".into())));
+    let busiest = units.first().map_or(0, |unit| recent(&unit.changes, newest));
+    let mut outputs = Vec::new();
+    for kind in by_kind(units) {
+        let kind: Vec<&Unit> = kind.iter().collect();
+        let any: BTreeSet<Time> = kind.iter().flat_map(|unit| &unit.changes).copied().collect();
+        // Where each run changes other files, only all of them together show that it works.
+        if recent(&any, newest) > busiest * 2 {
+            let remark =
+                "They change by turns, so the newest stands for all, and can hide one that stops.";
+            let all = Output::new(SourceKind::Path, own_glob(&kind, other_writers)).remark(remark);
+            outputs.push(Output { changes: vec![any.into_iter().collect()], ..all });
+        } else {
+            outputs.extend(in_step(kind, files));
+        }
+    }
+    outputs.sort_by_cached_key(|it| Reverse(it.changes.first().map(|all| recent(all, newest))));
+    let excess = outputs.split_off(DOZEN.min(outputs.len())).into_iter();
+    left_out.extend(excess.map(|output| (output.target, "the list is long enough".into())));
     outputs
 }
 
 fn single(unit: &Unit) -> Output {
-    Output::new(SourceKind::Path, &unit.pattern)
+    let changes = vec![unit.changes.iter().copied().collect()];
+    Output { changes, ..Output::new(SourceKind::Path, &unit.pattern) }
 }
 
-fn of_kind(
-    mut units: Vec<Unit>,
-    files: &BTreeSet<String>,
-    other_writers: &OtherWriters<'_>,
-) -> Vec<Output> {
-    units.sort_by_key(|unit| Reverse(unit.changes.len()));
-    let mut rhythms: Vec<Vec<&Unit>> = Vec::new();
-    let mut loose: Vec<&Unit> = Vec::new();
-    for unit in &units {
+/// Joins the files that change together. `units` are of one kind, the busiest first.
+fn in_step(units: Vec<&Unit>, files: &BTreeSet<String>) -> Vec<Output> {
+    let mut groups: Vec<Vec<&Unit>> = Vec::new();
+    for unit in units {
         let is_alike =
-            |rhythm: &Vec<&Unit>| rhythm.first().is_some_and(|lead| together(lead, unit));
-        let place = rhythms.iter().position(is_alike);
-        let has_room = rhythms.len() < RHYTHM_LIMIT;
-        match place.and_then(|place| rhythms.get_mut(place)) {
-            _ if unit.is_dated => loose.push(unit),
-            Some(rhythm) => rhythm.push(unit),
-            None if has_room => rhythms.push(vec![unit]),
-            None => loose.push(unit),
+            |group: &&mut Vec<&Unit>| group.first().is_some_and(|lead| together(lead, unit));
+        match groups.iter_mut().take(DOZEN).find(is_alike) {
+            Some(group) => group.push(unit),
+            None => groups.push(vec![unit]),
         }
     }
-    // With this many update patterns, all except the busiest are likely chance.
-    if rhythms.len() == RHYTHM_LIMIT && !loose.is_empty() {
-        loose.extend(rhythms.drain(1..).flatten());
-    }
-    let mut outputs = Vec::new();
-    for rhythm in rhythms {
-        match every_one_of(&rhythm, files) {
-            Some(output) => outputs.push(output),
-            None => loose.extend(rhythm),
-        }
-    }
-    // One glob cannot check that every dated series continues, so each gets its own output.
-    if loose.iter().filter(|unit| unit.is_dated).count() <= SERIES_LIMIT {
-        outputs.extend(loose.extract_if(.., |unit| unit.is_dated).map(single));
-    }
-    if loose.len() <= RHYTHM_LIMIT {
-        outputs.extend(loose.into_iter().map(single));
-    } else {
-        let remark = "Too many to list, so the newest stands for all, and can hide one that stops.";
-        outputs.push(Output::new(SourceKind::Path, own_glob(&loose, other_writers)).remark(remark));
-    }
-    outputs
+    let outputs = groups.iter().flat_map(|group| match every_one_of(group, files) {
+        Some(output) => vec![output],
+        None => group.iter().copied().map(single).collect(),
+    });
+    outputs.collect()
 }
 
-/// Whether the two changed in the same commits for as long as `other` lived.
+/// Whether `other` has changed in the same commits as `lead` since it began, and still does.
 fn together(lead: &Unit, other: &Unit) -> bool {
     let (Some(first), Some(last)) = (other.changes.first(), other.changes.last()) else {
         return false;
     };
     let shared = other.changes.intersection(&lead.changes).count();
-    let either = lead.changes.range(first..=last).count() + other.changes.len() - shared;
-    shared * 10 >= either * 8
+    let either = lead.changes.range(first..).count() + other.changes.len() - shared;
+    let missed = lead.changes.range(last..).filter(|time| *time > last).count();
+    // One glob cannot check that each dated series goes on.
+    !lead.is_dated && !other.is_dated && shared * 10 >= either * 8 && missed <= 1
 }
 
 /// One output in which each of these files has to be fresh, and no other.
@@ -165,6 +152,7 @@ fn every_one_of(units: &[&Unit], files: &BTreeSet<String>) -> Option<Output> {
     let each = |target: String, exclude: Vec<String>| Output {
         each: true,
         exclude,
+        changes: units.iter().map(|unit| unit.changes.iter().copied().collect()).collect(),
         ..Output::new(SourceKind::Path, target)
     };
     let by_glob = [false, true].into_iter().filter_map(|is_narrow| {

@@ -2,10 +2,17 @@
 
 use chrono::TimeDelta;
 
-use crate::schedule::{Cadence, Time};
+use crate::manifest::{DataFormat, Share};
+use crate::schedule::{Cadence, Time, after};
 
 /// Fewer changes than this show no pattern.
 pub const HABIT: usize = 3;
+
+/// How many of `changes` fall in the year up to `newest`.
+pub fn recent<'a>(changes: impl IntoIterator<Item = &'a Time>, newest: Time) -> usize {
+    let from = after(newest, -TimeDelta::days(365));
+    changes.into_iter().filter(|time| **time > from).count()
+}
 
 #[derive(Debug, Clone)]
 pub struct Job {
@@ -18,6 +25,8 @@ pub struct Job {
     pub remarks: Vec<String>,
     /// Files that it has written and that are not watched, each with the reason.
     pub left_out: Vec<(String, String)>,
+    /// Side outputs that had stopped before the draft, each with its last change.
+    pub stopped: Vec<(String, Time)>,
     /// Its first commit, where any was found.
     pub began: Option<Time>,
 }
@@ -54,6 +63,17 @@ pub struct Output {
     pub tolerance: Option<TimeDelta>,
     /// It is due only after this one has changed. Only its source and that source's keys are written.
     pub follows: Option<Box<Output>>,
+    pub format: Option<DataFormat>,
+    pub max_shrink: Option<Share>,
+    pub ignore_dates: bool,
+    /// When the job wrote it, oldest first: one list, or with `each` one for every member.
+    pub changes: Vec<Vec<Time>>,
+    /// With `ignore_dates`, the recent ones among them that went beyond dates.
+    pub real_changes: Vec<Vec<Time>>,
+    /// With `ignore_dates`: some of its versions differed only in dates.
+    pub repeats_itself: bool,
+    /// Only its dates ever change, so it shows no more than that the job ran.
+    pub is_heartbeat: bool,
     pub remarks: Vec<String>,
     /// Set where `check` would already fail it.
     pub failing_since: Option<Time>,

@@ -46,6 +46,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
             outputs: Vec::new(),
             remarks: Vec::new(),
             left_out: Vec::new(),
+            stopped: Vec::new(),
             began: None,
         };
         let own = targets.iter().zip(&all_commits);
@@ -53,7 +54,9 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
             let other_writers = OtherWriters::of(target, &targets, &all_commits);
             files::add(&mut job, target, commits, repository.log(&target.branch), &other_writers);
         }
-        steps::add_uploads(&mut job, workflow, !repository.logs.is_empty());
+        steps::add_uploads(&mut job, workflow, repository.is_cloned);
+        let mut seen = HashSet::new();
+        job.outputs.retain(|it| seen.insert((it.kind.key(), it.target.clone(), it.branch.clone())));
         if job.outputs.is_empty() {
             job.remarks = vec![steps::why_no_output(workflow)];
         }

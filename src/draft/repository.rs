@@ -11,6 +11,8 @@ use crate::model::{Fact, Unknown};
 pub struct Repository {
     /// Turns a workflow's paths into the manifest's.
     pub prefix: Prefix,
+    /// A person will read the draft beside a clone, so it may hold a guess.
+    pub is_cloned: bool,
     pub default_branch: Option<String>,
     /// By branch; `None` is the default one.
     pub logs: BTreeMap<Option<String>, Fact<Rc<Log>>>,

@@ -34,7 +34,7 @@ pub struct CommitTarget<'a> {
 pub enum Sign {
     /// A commit that reaches this branch.
     Commit,
-    /// A commit to a branch that is known only at run time.
+    /// A commit that may reach it: its branch is known only at run time, or it is only proposed.
     CommitSomewhere,
     /// No commit, but a script or an action that could make one.
     Nothing,
@@ -87,9 +87,11 @@ fn input(step: &Step, key: &str) -> Option<String> {
 /// One for each branch.
 pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<CommitTarget<'a>> {
     let mut found: Vec<CommitTarget<'a>> = Vec::new();
-    let is_proposed = workflow.summary.deliveries.iter().any(
-        |delivery| matches!(delivery, Delivery::PullRequest { paths, .. } if !paths.is_empty()),
-    );
+    let deliveries = &workflow.summary.deliveries;
+    let is_proposed = deliveries.iter().any(|it| matches!(it, Delivery::PullRequest { .. }))
+        && !deliveries
+            .iter()
+            .any(|it| matches!(it, Delivery::Commit { paths, .. } if paths.is_empty()));
     let mut add = |branch: &Branch, paths: &[String], messages: &[String], sign: Sign| {
         let is_default = |name: &str| match &repository.default_branch {
             Some(default) => default == name,
@@ -136,8 +138,16 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Commi
                 add(branch, paths, messages, Sign::Commit)
             }
             // A pull request's files reach the branch when it is merged.
-            Delivery::PullRequest { paths, .. } if !paths.is_empty() => {
-                add(&Branch::Default, paths, &[], Sign::Commit)
+            Delivery::PullRequest { paths, base, messages, is_conditional, .. }
+                if *base != Branch::Unknown =>
+            {
+                let is_due = !paths.is_empty() && !is_conditional;
+                add(
+                    base,
+                    paths,
+                    messages,
+                    if is_due { Sign::Commit } else { Sign::CommitSomewhere },
+                )
             }
             Delivery::PullRequest { .. } | Delivery::Release { .. } => {}
             _ => continue,
@@ -145,7 +155,10 @@ pub fn targets<'a>(workflow: &'a Workflow, repository: &Repository) -> Vec<Commi
         shows_result = true;
     }
     if !shows_result && may_push_unseen(workflow) {
-        add(&Branch::Default, &[], &[], Sign::Nothing);
+        // An action that is not known here may still be told what to call its commit.
+        let keys = ["commit-message", "commit_message", "commit-msg", "commit_msg"];
+        let messages = all_steps(workflow).flat_map(|step| keys.map(|key| input(step, key)));
+        add(&Branch::Default, &[], &messages.flatten().collect::<Vec<String>>(), Sign::Nothing);
         let own =
             using(workflow, "actions/checkout").filter(|step| input(step, "repository").is_none());
         for branch in own.filter_map(|step| input(step, "ref")) {
@@ -159,8 +172,8 @@ fn may_push_unseen(workflow: &Workflow) -> bool {
     let summary = &workflow.summary;
     let may_write = |level: Option<Level>| level.is_none_or(|level| level == Level::Write);
     let is_opaque = |step: &Step| {
-        step.action_name()
-            .is_none_or(|name| !name.starts_with("actions/") && !name.starts_with("github/"))
+        let is_githubs = |name: &str| name.starts_with("actions/") || name.starts_with("github/");
+        step.action_name().is_none_or(|name| !is_githubs(&name) || name == "actions/github-script")
     };
     let has_token = summary.jobs.iter().any(|job| may_write(job.grant.level("contents")))
         || !summary.credentials.is_empty();
@@ -174,10 +187,12 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
     let has_commits = !job.outputs.is_empty();
     let deliveries = &workflow.summary.deliveries;
     let proposed = deliveries.iter().filter_map(|delivery| match delivery {
-        Delivery::PullRequest { head: Some(head), .. } if !has_commits => {
+        Delivery::PullRequest { head: Some(head), is_conditional: false, .. } if !has_commits => {
             Some(Output::new(SourceKind::PullRequest, head).remark(IF_IDLE))
         }
-        Delivery::Release { tag } if tag.is_some() || (may_guess && !has_commits) => {
+        Delivery::Release { tag, is_conditional: false }
+            if tag.is_some() || (may_guess && !has_commits) =>
+        {
             let tag = tag.as_deref().unwrap_or("*");
             // A release with a fixed tag is published once, and only its assets change.
             let asset = (!tag.contains('*')).then(|| "*".to_owned());
@@ -206,7 +221,10 @@ pub fn add_uploads(job: &mut Job, workflow: &Workflow, may_guess: bool) {
 /// Whether every run uploads it for people to use, and it is kept until the next one is overdue.
 fn is_lasting_result(workflow: &Workflow, job: &Job, name: &str) -> bool {
     let needed = job.cadence.as_ref().map_or(TimeDelta::MAX, |cadence| cadence.allowance(None));
-    let is_this = |step: &&Step| is_like(&input(step, "name").unwrap_or("artifact".into()), name);
+    let is_this = |step: &&Step| match input(step, "archive").as_deref() {
+        Some("false") => input(step, "path").is_some_and(|path| path.trim().ends_with(name)),
+        _ => is_like(&input(step, "name").unwrap_or("artifact".into()), name),
+    };
     let lasts = |step: &Step| {
         let days = input(step, "retention-days").map_or(Some(90), |days| days.parse::<u16>().ok());
         let always = step.condition.as_ref().is_none_or(|test| test.value.contains("always()"));
@@ -221,6 +239,10 @@ fn is_lasting_result(workflow: &Workflow, job: &Job, name: &str) -> bool {
 pub fn why_no_output(workflow: &Workflow) -> String {
     let seen = workflow.summary.deliveries.iter().find_map(|delivery| match delivery {
         Delivery::Commit { .. } => Some("It commits, but neither its steps nor history show what"),
+        Delivery::PullRequest { is_conditional: true, .. }
+        | Delivery::Release { is_conditional: true, .. } => {
+            Some("It delivers only when a condition holds, and history does not show how often")
+        }
         Delivery::PullRequest { .. } => {
             Some("It opens pull requests from a branch that only the run knows")
         }

@@ -50,6 +50,10 @@ fn job_text(job: &Job) -> String {
             text += "]\n";
         }
     }
+    text.extend(
+        job.what_stopped()
+            .map(|it| comment("", &format!("Already stopped, so not watched: {it}."))),
+    );
     let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for (file, why) in &job.left_out {
         by_reason.entry(why).or_default().push(file.clone());
@@ -64,10 +68,19 @@ fn job_text(job: &Job) -> String {
     text
 }
 
+impl Job {
+    pub fn what_stopped(&self) -> Option<String> {
+        let each =
+            self.stopped.iter().map(|(file, last)| format!("{file} ({})", words::day(*last)));
+        (!self.stopped.is_empty()).then(|| words::some_of(&each.collect::<Vec<String>>()))
+    }
+}
+
 impl Output {
     /// Without the keys that judge it.
     fn source_alone(&self) -> Output {
-        Output { tolerance: None, follows: None, each: false, ..self.clone() }
+        let Output { kind, target, branch, exclude, asset, .. } = self.clone();
+        Output { branch, exclude, asset, ..Output::new(kind, target) }
     }
 
     fn inline(&self) -> String {
@@ -78,6 +91,9 @@ impl Output {
             self.each.then(|| "each = true".to_owned()),
             (!excluded.is_empty()).then(|| format!("exclude = [{}]", excluded.join(", "))),
             self.tolerance.map(|length| format!("tolerance = \"{}\"", write_duration(length))),
+            self.format.map(|format| format!("format = \"{}\"", format.key())),
+            self.max_shrink.map(|share| format!("max_shrink = \"{share}\"")),
+            self.ignore_dates.then(|| "ignore_dates = true".to_owned()),
             self.follows.as_ref().map(|it| format!("follows = {}", it.source_alone().inline())),
         ];
         let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();

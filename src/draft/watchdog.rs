@@ -91,7 +91,9 @@ impl Watchdog<'_> {
             .flat_map(|workflow| &workflow.summary.deliveries);
         // A committed output may be waiting in a pull request.
         let proposes = deliveries.any(|delivery| matches!(delivery, Delivery::PullRequest { .. }));
-        let needed = outputs.filter_map(|output| output.permission);
+        let needed = outputs
+            .flat_map(|output| output.with_upstream())
+            .filter_map(|output| output.permission);
         let needed = needed.chain(proposes.then_some("pull-requests: read"));
         needed.filter(|permission| *permission != "actions: read").collect()
     }

@@ -38,6 +38,8 @@ pub struct Context {
     /// The `FRESHDOG_HEADER_` variables.
     pub header_values: HashMap<String, String>,
     pub outside: Outside,
+    /// The sizes of the versions that were downloaded, by commit and path.
+    pub sizes: RefCell<HashMap<(Arc<str>, String), u64>>,
     others: RefCell<HashMap<RepoName, RepoApi>>,
     url_slots: RefCell<HashMap<Origin, Arc<Semaphore>>>,
 }
@@ -68,6 +70,7 @@ impl Context {
             web,
             header_values: HashMap::new(),
             outside: Outside::default(),
+            sizes: RefCell::default(),
             others: RefCell::default(),
             url_slots: RefCell::default(),
         }

@@ -58,7 +58,14 @@ impl Question for Measures {
     async fn read_all(questions: &[Measures], context: &Context) -> Vec<Fact<Lineages>> {
         let Some(Measures { purpose, .. }) = questions.first() else { return Vec::new() };
         let outputs: Vec<Arc<Output>> = questions.iter().map(|it| it.output.0.clone()).collect();
-        let read = committed::measures(&outputs, *purpose, context).await;
+        let read = async {
+            let other = match outputs.first().and_then(|output| output.repo.as_ref()) {
+                Some(name) => Some(context.of_repository(name).await?),
+                None => None,
+            };
+            committed::measures(&outputs, *purpose, other.as_ref().unwrap_or(context)).await
+        };
+        let read = read.await;
         read.unwrap_or_else(|why| vec![Err(why); questions.len()])
     }
 }

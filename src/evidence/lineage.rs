@@ -11,6 +11,8 @@ use crate::text::dates;
 pub struct Write<T> {
     pub time: Time,
     pub name: String,
+    /// Empty where the source does not say.
+    pub author: String,
     /// No member had this name before, as far as is known.
     pub is_new: bool,
     /// `None` where it was deleted.
@@ -31,7 +33,6 @@ pub struct Traits {
     pub dates: u64,
     pub rest: u64,
     /// It is in the format that its name suggests.
-    #[expect(dead_code)]
     pub parses: bool,
 }
 
@@ -46,14 +47,15 @@ pub struct Lineages {
 
 impl<T> Write<T> {
     pub fn with<U>(&self, content: Option<U>) -> Write<U> {
-        Write { time: self.time, name: self.name.clone(), is_new: self.is_new, content }
+        let (name, author) = (self.name.clone(), self.author.clone());
+        Write { time: self.time, name, author, is_new: self.is_new, content }
     }
 }
 
 impl Write<Measure> {
     pub fn of_size(time: Time, name: &str, size: u64) -> Write<Measure> {
         let content = Some(Measure { size, text: None });
-        Write { time, name: name.to_owned(), is_new: true, content }
+        Write { time, name: name.to_owned(), author: String::new(), is_new: true, content }
     }
 }
 

@@ -105,7 +105,6 @@ impl DataFormat {
         DataFormat::parse(format).ok()
     }
 
-    #[expect(dead_code)]
     pub fn key(self) -> String {
         self.name().to_lowercase().replace(" lines", "l")
     }

@@ -10,7 +10,7 @@ pub use cadence::{Cadence, Named};
 pub use cron::{Cron, parse_zone};
 pub use duration::{parse_duration, write_duration};
 pub use rest::Rest;
-pub use rhythm::{Rhythm, with_margin};
+pub use rhythm::{Rhythm, rounded_up, with_margin};
 
 pub type Time = chrono::DateTime<chrono::Utc>;
 

@@ -18,7 +18,6 @@ pub struct Rhythm {
     /// `None` where the schedule's own deadline is enough.
     pub tolerance: Option<TimeDelta>,
     /// The median pause.
-    #[expect(dead_code)]
     pub usual: TimeDelta,
     /// The start and end of each pause that was learnt from, oldest first.
     pub pauses: Vec<(Time, Time)>,
@@ -41,17 +40,22 @@ impl Rhythm {
         let span: TimeDelta = lengths.iter().sum();
         let often = usize::try_from(span.num_days() / RECURRENCE.num_days()).unwrap_or_default();
         let regular = lengths.len() - often.max(REGULAR).min(lengths.len() / 2 + 1);
-        // Longer pauses are ordinary too, for as long as each is near the one before it.
-        let longer = lengths.iter().zip(lengths.iter().skip(1)).skip(regular);
-        let near = longer.take_while(|(one, next)| **next * 2 <= **one * 3).count();
-        // The longest of them may be an outage that happened to be near.
-        let longest = (regular + near).min(lengths.len().saturating_sub(2)).max(regular);
+        let reach =
+            (regular + 1..lengths.len()).take_while(|place| is_near(&lengths, *place)).count();
+        // The longest of all may be an outage that happened to be near.
+        let longest = (regular + reach).min(lengths.len().saturating_sub(2)).max(regular);
         let is_late =
             |(from, to): &(Time, Time)| cadence.is_none_or(|it| *to > it.deadline(*from, None));
         let ordinary = sorted.iter().take(longest + 1).rev();
         // The schedule's deadline is slow to work out, and the longest pauses decide.
         let is_needed = lengths.len() > 1 && ordinary.take(200).any(is_late);
-        let tolerance = lengths.get(longest).filter(|_| is_needed).map(|it| with_margin(*it));
+        let ordinary = lengths.get(regular).zip(lengths.get(longest)).filter(|_| is_needed);
+        let tolerance = ordinary.map(|(regular, longest)| {
+            // Weekends are all alike. Where the longest pauses differ, a longer one will come.
+            let is_ragged = *longest * 4 > *regular * 5 && *longest > usual * 3;
+            let tolerance = with_margin(if is_ragged { *longest * 4 / 3 } else { *longest });
+            tolerance.max(cadence.map_or(tolerance, |cadence| cadence.allowance(None)))
+        });
         Rhythm { tolerance, usual, pauses }
     }
 
@@ -61,8 +65,23 @@ impl Rhythm {
     }
 }
 
-/// Adds half, or at least 18 hours because a run may start that late. Gives whole days.
+/// Whether the pause at `place` is ordinary, given that the next shorter one is: it is at most half
+/// as long again, or it is one of several that are as long as two such pauses.
+fn is_near(lengths: &[TimeDelta], place: usize) -> bool {
+    let is_within =
+        |place: usize, most: TimeDelta| lengths.get(place).is_some_and(|it| *it <= most);
+    lengths.get(place - 1).is_some_and(|shorter| {
+        is_within(place, *shorter * 3 / 2) || is_within(place + 2, *shorter * 9 / 4)
+    })
+}
+
+/// Adds half, or at least 18 hours because a run may start that late, and rounds up.
 pub fn with_margin(pause: TimeDelta) -> TimeDelta {
-    let length = pause + (pause / 2).max(TimeDelta::hours(18));
-    TimeDelta::days((length + TimeDelta::hours(23)).num_days())
+    rounded_up(pause + (pause / 2).max(TimeDelta::hours(18)))
+}
+
+/// To whole days, or under three days to six hours.
+pub fn rounded_up(length: TimeDelta) -> TimeDelta {
+    let step = if length < TimeDelta::days(3) { 6 } else { 24 };
+    TimeDelta::hours((length.num_hours() + step - 1) / step * step)
 }

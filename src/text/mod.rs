@@ -1,5 +1,6 @@
 //! Text as it arrives from people and servers, and as it is safely shown again.
 
+mod author;
 pub mod dates;
 mod decode;
 pub mod escape;
@@ -8,6 +9,7 @@ mod mistake;
 mod place;
 pub mod words;
 
+pub use author::is_bot;
 pub use decode::{BYTE_ORDER_MARKS, decode, decode_name};
 pub use mistake::Mistake;
 pub use place::Place;

@@ -98,6 +98,7 @@ async fn draft(
     let _progress = console::progress(invocation, "reading history", None);
     let mut repository = Repository::default();
     if let Ok(checkout) = context.checkout() {
+        repository.is_cloned = true;
         repository.default_branch = checkout.default_branch();
         if !invocation.flags.directory.join(workflows::FOLDER).is_dir() {
             repository.prefix = checkout.prefix.clone();

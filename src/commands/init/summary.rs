@@ -45,6 +45,10 @@ fn job(job: &Job) -> String {
         if job.outputs.is_empty() { " · no visible output, so watched by its runs" } else { "" };
     let mut text = format!("{BOLD}{}{BOLD:#} · {often}{by_runs}\n", terminal(&job.name));
     text.extend(job.outputs.iter().map(output));
+    let stopped = job.what_stopped().map(|files| terminal(&files));
+    text.extend(
+        stopped.map(|it| format!("  {YELLOW}already stopped{YELLOW:#}, so not watched: {it}\n")),
+    );
     let left_out: Vec<String> = job.left_out.iter().map(|(file, _)| file.clone()).collect();
     if !left_out.is_empty() {
         text += &format!("  {DIM}not watched: {}{DIM:#}\n", terminal(&words::some_of(&left_out)));

@@ -66,7 +66,7 @@ async fn past_of(
     context: &Context,
 ) -> Option<Fact<Lineages>> {
     output.content.max_shrink?;
-    if output.spec.landing == Landing::Commit {
+    if Committed::holds(output) {
         return Some(
             Measures { output: Observe(output.clone()), purpose: Purpose::Check }
                 .read(context)

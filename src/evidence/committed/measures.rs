@@ -47,7 +47,6 @@ pub enum Purpose {
     /// Warnings for an output without content keys, from what the clone already has.
     Glance,
     /// What `init` learns from.
-    #[expect(dead_code)]
     Draft,
 }
 
@@ -113,7 +112,7 @@ pub async fn read(
         read.iter_mut().flatten().flatten().for_each(spare_requests);
         ask_api(&mut read, &|_| true, &backend, context).await;
         let rest = Rest::new(api, checkout.prefix, &checkout.head.unwrap_or_default());
-        return Ok(measure_all(&rest.beside(backend), &read, purpose, &budget).await);
+        return Ok(measure_all(&rest.beside(backend, context), &read, purpose, &budget).await);
     }
     backend.run(async move |backend| measure_all(backend, &read, purpose, &budget).await).await
 }
@@ -207,14 +206,11 @@ fn writes(backend: &impl Backend, track: &Track) -> Vec<Write<Blob>> {
             let content = newest.copied().or(change.after.as_ref()).cloned();
             let before = change.before.as_ref().filter(|blob| blob.id.is_some());
             let name = backend.prefix().localise(&change.path);
-            let earlier = before.map(|blob| Write {
-                time,
-                name: name.clone(),
-                is_new: false,
-                content: Some(blob.clone()),
-            });
+            let author = revision.commit.author.clone();
+            let write = Write { time, name, author, is_new: before.is_none(), content };
+            let earlier = before.map(|blob| write.with(Some(blob.clone())));
             oldest.insert(&change.path, earlier);
-            writes.push(Write { time, name, is_new: before.is_none(), content });
+            writes.push(write);
         }
     }
     // What the oldest change replaced is a version too, and older than all that were listed.

@@ -20,7 +20,7 @@ mod track;
 mod tree;
 mod versions;
 
-pub use measures::{COLLAPSE, Purpose, read as measures};
+pub use measures::{COLLAPSE, Purpose, TEXT_SAMPLE, read as measures};
 pub use reader::{fetch, observe, on_default_branch};
 pub use rest::tip as branch_tip;
 pub use track::Committed;

@@ -284,7 +284,8 @@ pub async fn ask_api(
         let lacking = tracks.first().and_then(|track| Some(track.gap.as_ref()?.why.why.clone()));
         let no_api = context.api().and_then(|api| Ok((api, context.checkout()?)));
         if let Ok((api, checkout)) = &no_api {
-            let backend = Rest::new(api, checkout.prefix.clone(), &commit).beside(clone.clone());
+            let backend =
+                Rest::new(api, checkout.prefix.clone(), &commit).beside(clone.clone(), context);
             let tracks = tracks.iter_mut().map(|track| &mut **track).collect();
             history::extend(&backend, &commit, tracks, &context.budget).await;
         }

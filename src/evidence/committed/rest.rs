@@ -9,6 +9,8 @@ use super::api::{self, Api};
 use super::backend::{Backend, Past, Read, Wanted};
 use super::git::OnDisk;
 use super::tree::{Blob, Tree};
+use crate::evidence::content::SIZE_LIMIT;
+use crate::evidence::context::Context;
 use crate::git::{Commit, Mode, Prefix};
 use crate::github::{ApiError, RepoApi, Route, needing, replies};
 use crate::model::{Fact, Unknown, Via};
@@ -22,7 +24,7 @@ pub struct Rest<'a> {
     /// `None` where the tip has more files than GitHub lists at once.
     whole: OnceCell<Fact<Option<Tree>>>,
     /// A shallow clone, which has the files of the tip.
-    clone: Option<Arc<OnDisk>>,
+    clone: Option<(Arc<OnDisk>, &'a Context)>,
 }
 
 #[derive(Deserialize)]
@@ -71,13 +73,13 @@ impl<'a> Rest<'a> {
         Rest { api, prefix, tip: tip.to_owned(), whole: OnceCell::new(), clone: None }
     }
 
-    /// Reads from `clone` the files whose ids are known.
-    pub fn beside(self, clone: Arc<OnDisk>) -> Rest<'a> {
-        Rest { clone: Some(clone), ..self }
+    /// Reads from `clone` the files whose ids are known, and remembers the sizes of the others.
+    pub fn beside(self, clone: Arc<OnDisk>, context: &'a Context) -> Rest<'a> {
+        Rest { clone: Some((clone, context)), ..self }
     }
 
     async fn in_clone(&self, blob: &Blob, limit: u64) -> Option<Read> {
-        let (clone, blob) = (self.clone.as_ref().filter(|_| blob.id.is_some())?, blob.clone());
+        let ((clone, _), blob) = (self.clone.as_ref().filter(|_| blob.id.is_some())?, blob.clone());
         clone.run(async move |clone| clone.read(&blob, limit).await).await.ok()?.ok()
     }
 
@@ -171,6 +173,15 @@ impl Backend for Rest<'_> {
         api::history(self, from, wanted).await
     }
 
+    async fn size(&self, blob: &Blob) -> Fact<u64> {
+        let key = (blob.revision.clone(), blob.path.clone());
+        let known = self.clone.as_ref().and_then(|(_, it)| it.sizes.borrow().get(&key).copied());
+        match blob.size.or(known) {
+            Some(size) => Ok(size),
+            None => Ok(self.read(blob, SIZE_LIMIT as u64).await?.size()),
+        }
+    }
+
     async fn read(&self, blob: &Blob, limit: u64) -> Fact<Read> {
         if let Some(read) = self.in_clone(blob, limit).await {
             return Ok(read);
@@ -181,7 +192,13 @@ impl Backend for Rest<'_> {
         };
         match self.api.download(route, RAW, usize::try_from(limit).unwrap_or(usize::MAX)).await {
             Ok(reply) if reply.is_cut => Ok(Read::Size(blob.size.unwrap_or(limit + 1))),
-            Ok(reply) => Ok(Read::Bytes(reply.body)),
+            Ok(reply) => {
+                if let Some((_, context)) = &self.clone {
+                    let key = (blob.revision.clone(), blob.path.clone());
+                    context.sizes.borrow_mut().insert(key, reply.body.len() as u64);
+                }
+                Ok(Read::Bytes(reply.body))
+            }
             // An earlier version is asked for by path, and the file may not have existed then.
             Err(error) if blob.id.is_none() && error.status() == Some(404) => {
                 Ok(Read::Bytes(Vec::new()))

@@ -22,6 +22,11 @@ impl Committed {
         output.source().unwrap_or(&NONE)
     }
 
+    /// Whether git keeps its versions, in this repository or another.
+    pub fn holds(output: &Output) -> bool {
+        output.source::<Committed>().is_some()
+    }
+
     pub fn accepts(&self, commit: &Commit) -> bool {
         let wanted = self.author.as_ref();
         wanted.is_none_or(|wanted| commit.author.to_lowercase().contains(&wanted.to_lowercase()))

@@ -131,7 +131,7 @@ fn of_observation(
     let content = shrink::worse(content, advice.flatten());
     Ok(OutputState {
         output: Some(output.clone()),
-        sizes: shrink::to_log(due, members),
+        sizes: logged.map(|_| shrink::to_log(due, members)).unwrap_or_default(),
         made: made(output, members),
         checks: [Some(age), content.filter(says_much), clock].into_iter().flatten().collect(),
         is_sound,

@@ -9,10 +9,10 @@ use crate::evidence::lineage::{self, Lineages, Measure, Write};
 use crate::evidence::observation::Member;
 use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, Facts};
-use crate::manifest::{Landing, Location, Output, Share};
+use crate::manifest::{Landing, Output, Share};
 use crate::model::{Check, Fact, LoggedSize, Rule, Status, Unknown, Via};
 use crate::schedule::Time;
-use crate::text::{dates, words};
+use crate::text::{dates, is_bot, words};
 
 /// The usual size is the median of this many versions.
 const USUAL_OF: usize = 9;
@@ -37,29 +37,37 @@ pub struct Shrunk {
 }
 
 /// A version that has lost `share` never counts towards the usual size, however long it lasts.
+/// But a person who shortens a file means it, so the usual size starts again from there.
 pub fn stretches(lineage: &[Write<Measure>], share: Share, since: Option<Time>) -> Vec<Shrunk> {
-    let (mut sound, mut found): (Vec<u64>, Vec<Shrunk>) = Default::default();
+    let (mut sound, mut found): (Vec<(u64, &String)>, Vec<Shrunk>) = Default::default();
     for (place, write) in lineage.iter().enumerate() {
         // The version that stood on the day of `sizes_since` is the first that counts.
         let next = lineage.get(place + 1).map(|next| next.time);
         if next.is_some() && next.map(|it| it.date_naive()) <= since.map(|it| it.date_naive()) {
             continue;
         }
-        let mut recent: Vec<u64> = sound.iter().rev().take(USUAL_OF).copied().collect();
-        recent.sort_unstable();
-        let usual = recent.get(recent.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+        let recent = || sound.iter().rev().take(USUAL_OF);
+        let mut sizes: Vec<u64> = recent().map(|(size, _)| *size).collect();
+        sizes.sort_unstable();
+        let usual = sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+        let is_edit = sizes.len() > 2
+            && recent().filter(|(_, by)| **by == write.author).count() * 2 < sizes.len()
+            && !is_bot(&write.author);
         let (size, name) = (write.content.map(|it| it.size), write.name.clone());
         match (
             size.filter(|size| share.is_lost(*size, usual)),
             found.last_mut().filter(|it| it.to.is_none()),
         ) {
             (Some(size), Some(open)) => (open.size, open.name) = (size, name),
+            (Some(size), None) if is_edit && !COLLAPSE.is_lost(size, usual) => {
+                sound = vec![(size, &write.author)]
+            }
             (Some(size), None) => {
                 found.push(Shrunk { name, from: write.time, to: None, size, usual })
             }
             (None, open) => {
                 open.into_iter().for_each(|open| open.to = Some(write.time));
-                sound.extend(size);
+                sound.extend(size.map(|size| (size, &write.author)));
             }
         }
     }
@@ -96,7 +104,7 @@ fn size_of(output: &Output, member: &Member) -> Option<u64> {
 /// What a logbook should keep, for an output that has no history of its own.
 pub fn to_log(due: Due<'_>, members: &[Member]) -> Vec<LoggedSize> {
     let output = due.output;
-    let is_wanted = output.content.max_shrink.is_some() && output.spec.landing != Landing::Commit;
+    let is_wanted = output.content.max_shrink.is_some() && !Committed::holds(output);
     let sizes = members.iter().filter(|_| is_wanted).filter_map(|member| {
         let (size, name) = (size_of(output, member)?, member.name.clone());
         Some(LoggedSize { output: log_key(due), name, size })
@@ -117,7 +125,7 @@ pub fn lineages(
     members: &[Member],
     logged: Option<&[(Time, LoggedSize)]>,
 ) -> Asked<Fact<Lineages>> {
-    if output.spec.landing == Landing::Commit {
+    if Committed::holds(output) {
         let read =
             facts.ask(Measures { output: Observe(output.clone()), purpose: Purpose::Check })?;
         return Ok(read.map(std::rc::Rc::unwrap_or_clone));
@@ -210,9 +218,7 @@ pub fn advise(
     let rules = &output.content;
     let watches_size =
         rules.max_shrink.is_some() || rules.min_bytes == Some(0) || rules.count.is_some();
-    let is_here = output.spec.landing == Landing::Commit
-        && output.location == Location::Repository
-        && Committed::of(output).branch.is_none();
+    let is_here = output.spec.landing == Landing::Commit && Committed::of(output).branch.is_none();
     if !is_here || members.len() > ADVISED || (watches_size && rules.ignores_some()) {
         return Ok(None);
     }

@@ -218,6 +218,7 @@ fn of_action<'t, 'a>(
                 "external_repository",
                 "repository-name",
                 "repo",
+                "repo_name",
                 "push-to-fork",
             ]),
         ),
@@ -256,6 +257,7 @@ fn of_action<'t, 'a>(
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);
     let named =
         first(&["branch", "publish_branch", "target_branch", "new_branch"]).map(checkouts::branch);
+    let named = if is(&["add_timestamp"], "true") { Some(Branch::Unknown) } else { named };
     let mut write = ApiWrite {
         what: step.step.uses.as_ref()?.value.split('@').next()?.to_owned(),
         is_own: elsewhere.map_or(in_own_clone, checkouts::is_own_repository),

@@ -21,10 +21,16 @@ pub enum Delivery {
     },
     PullRequest {
         head: Option<String>,
+        base: Branch,
         paths: Vec<String>,
+        /// Its commits' messages and its title, one of which a merge leaves in history.
+        messages: Vec<String>,
+        /// A healthy run may pass it by.
+        is_conditional: bool,
     },
     Release {
         tag: Option<String>,
+        is_conditional: bool,
     },
     Artifact {
         name: String,
@@ -76,7 +82,7 @@ impl Staged {
         let operands = git.operands();
         operands.iter().for_each(|path| self.add(checkouts, &git.directory, &path.text));
         self.everything |= git.stages_tracked() || (git.verb == "add" && operands.is_empty());
-        self.add_message(git.option(&["-m", "-am", "--message"]));
+        self.add_message(git.message().as_ref());
     }
 
     fn add_message(&mut self, message: Option<&Value>) {
@@ -140,6 +146,10 @@ fn delivery(
     };
     let folder = input(&["repository", "cwd", "path"]).map_or("", |folder| &folder.text);
     let folder = &paths::resolve("", folder);
+    let is_on = |name: &str| input(&[name]).is_some_and(|value| &*value.text == "true");
+    let is_conditional = write.job.gate.healthy() != Truth::Yes
+        || write.step.gate.healthy() != Truth::Yes
+        || write.call.is_some_and(|call| !call.certain);
     Some(match write.kind {
         WriteKind::Commit => {
             if write.action().is_some_and(|action| !action.ends_with("github-push-action")) {
@@ -172,13 +182,54 @@ fn delivery(
             };
             let head = named(&["--head", "-H"], &["branch", "source_branch"]).or(usual);
             let suffix = if input(&["branch-suffix"]).is_some() { "-*" } else { "" };
-            Delivery::PullRequest { head: head.map(|head| head + suffix), paths: staged.paths() }
+            let base = match write.call {
+                Some(call) => call.option(&["--base", "-B"]).as_ref().map(checkouts::branch),
+                None => input(&["base", "destination_branch", "target_branch"])
+                    .map(checkouts::branch)
+                    .or(checkouts
+                        .at(folder)
+                        .map(|it| it.branch.clone())
+                        .filter(|_| staged.messages.is_empty())),
+            };
+            let mut messages = staged.messages.clone();
+            messages.extend(named(&["--title", "-t"], &["title", "pr-title", "pr_title"]));
+            messages.extend(named(&[], &["commit-message", "commit-msg"]));
+            messages.extend(usual_messages(write).iter().map(|message| message.to_string()));
+            Delivery::PullRequest {
+                head: head.map(|head| head + suffix),
+                base: base.unwrap_or(Branch::Default),
+                paths: staged.paths(),
+                messages,
+                is_conditional,
+            }
+        }
+        // A draft is not published.
+        WriteKind::Release
+            if is_on("draft")
+                || write.call.is_some_and(|call| call.has(&["--draft", "-d", "--draft=true"])) =>
+        {
+            return None;
+        }
+        WriteKind::Release
+            if write.action().is_some_and(|it| it.ends_with("/release-drafter"))
+                && !is_on("publish") =>
+        {
+            return None;
         }
         WriteKind::Release => {
             let operand = write.call.and_then(|call| call.words.get(3)).map(Value::pattern);
             let operand = operand.filter(|tag| !tag.starts_with('-') && tag != "*");
             Delivery::Release {
-                tag: operand.or(named(&[], &["tag_name", "tag", "automatic_release_tag"])),
+                tag: operand
+                    .or(named(&[], &["tag_name", "tag", "automatic_release_tag"]))
+                    .filter(|tag| !tag.is_empty()),
+                is_conditional,
+            }
+        }
+        // Without an archive, the artifact is named after the file.
+        WriteKind::Artifact if input(&["archive"]).is_some_and(|it| &*it.text == "false") => {
+            Delivery::Artifact {
+                name: input(&["path"])?.pattern().trim().rsplit('/').next()?.to_owned(),
             }
         }
         WriteKind::Artifact => {
@@ -195,4 +246,15 @@ fn delivery(
             return None;
         }
     })
+}
+
+/// What an action calls its commit and its pull request unless it is told otherwise.
+fn usual_messages(write: &ApiWrite) -> &'static [&'static str] {
+    match write.action().unwrap_or_default().to_lowercase().as_str() {
+        "peter-evans/create-pull-request" => {
+            &["[create-pull-request] automated change", "Changes by create-pull-request action"]
+        }
+        "determinatesystems/update-flake-lock" => &["flake.lock: Update"],
+        _ => &[],
+    }
 }

@@ -7,7 +7,6 @@ use crate::workflow::interpret::value::Value;
 /// Options whose value is the next word.
 const WITH_VALUE: &[&str] = &[
     "-m",
-    "-am",
     "--message",
     "-F",
     "--author",
@@ -78,13 +77,29 @@ impl<'c> GitCommand<'c> {
         let mut is_value = false;
         let operands = self.arguments.iter().filter(|word| {
             let is_operand = !is_value && !word.text.starts_with('-');
-            is_value = !is_value && WITH_VALUE.contains(&&*word.text);
+            is_value = !is_value
+                && (WITH_VALUE.contains(&&*word.text) || self.cluster(word).ends_with(['m', 'F']));
             is_operand
         });
         operands.collect()
     }
 
+    /// The short options of a commit that are written as one word: `qm` for `-qm`.
+    fn cluster<'w>(&self, word: &'w Value) -> &'w str {
+        let letters = word.text.strip_prefix('-').filter(|_| self.verb == "commit");
+        let is_cluster =
+            |all: &&str| all.trim_end_matches(['m', 'F']).chars().all(|c| "aqsnvoS".contains(c));
+        letters.filter(is_cluster).unwrap_or_default()
+    }
+
+    pub fn message(&self) -> Option<Value> {
+        let after_option =
+            self.arguments.iter().skip_while(|word| !self.cluster(word).ends_with('m')).nth(1);
+        after_option.cloned().or_else(|| self.call.option(&["--message"]))
+    }
+
     pub fn stages_tracked(&self) -> bool {
-        self.verb == "commit" && self.has(&["-a", "-am", "--all", "-sam", "-qam", "-as"])
+        (self.verb == "commit" && self.has(&["--all"]))
+            || self.arguments.iter().any(|word| self.cluster(word).contains('a'))
     }
 }

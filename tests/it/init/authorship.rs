@@ -63,7 +63,7 @@ fn commits_under_an_earlier_message_still_count() {
     for week in 1..20 {
         past.by(BOT, "Old words", tick(week * 7), &["a.csv"]);
     }
-    assert_eq!(drafted(&past.job([0], &["a.csv"]).repo(), "scrape"), ["a.csv tolerance=10d"]);
+    assert_eq!(drafted(&past.job([0], &["a.csv"]).repo(), "scrape"), ["a.csv tolerance=11d"]);
 }
 
 #[test]
@@ -84,4 +84,50 @@ fn a_staged_folder_that_many_people_change_is_no_evidence() {
         past.by(person, "Work", tick(day), &["src/app.py"]);
     }
     assert!(drafted(&past.repo(), "sync").is_empty());
+}
+
+#[test]
+fn a_file_that_two_workflows_commit_with_one_message_is_drafted_once() {
+    let (daily, weekly) = (scheduled(DAILY, COMMIT_ALL), scheduled("17 15 * * 1", COMMIT_ALL));
+    let mut past = Past::with(&[("daily.yml", &daily), ("weekly.yml", &weekly)]);
+    for week in 1..9 {
+        past.by(BOT, "Latest data", tick(week * 7) + TimeDelta::hours(9), &["a.csv", "links.csv"]);
+    }
+    let repo = past.job(0..60, &["a.csv"]).repo();
+    assert_eq!(drafted(&repo, "daily"), ["a.csv"]);
+    assert_eq!(drafted(&repo, "weekly"), ["links.csv"]);
+}
+
+#[test]
+fn a_job_keeps_its_commits_when_their_author_changes() {
+    let mut past = Past::with(&[("build.yml", &scheduled(DAILY, "make publish"))]);
+    for day in 0..30 {
+        let (author, late) = if day < 15 { ("Ada L", 9) } else { ("ada", 0) };
+        past.by(author, "Update the list", tick(day + 1) + TimeDelta::hours(late), &["list.txt"]);
+    }
+    crate::support::freshdog(&past.repo(), "init").run().says("list.txt").never_says("failing");
+}
+
+#[test]
+fn an_action_that_commits_now_and_then_is_found_but_talbot_is_no_bot() {
+    let drafted_for = |author: &str| {
+        let workflow = with_steps("17 */2 * * *", "      - uses: example/stats@v1\n");
+        let mut past = Past::with(&[("stats.yml", &workflow)]);
+        for day in 0..20 {
+            past.by(author, "Update the stats", tick(day), &["README.md"]);
+        }
+        drafted(&past.repo(), "stats").len()
+    };
+    assert_eq!([BOT, "statsbot", "Talbot", "Ada Lebot"].map(drafted_for), [1, 1, 0, 0]);
+}
+
+#[test]
+fn pull_requests_that_used_to_be_merged_are_watched_by_their_file() {
+    let steps =
+        "      - uses: peter-evans/create-pull-request@v7\n        with: { title: New prices }\n";
+    let mut past = Past::with(&[("bump.yml", &with_steps("17 6 * * 1", steps))]);
+    for week in 13..25 {
+        past.by("Ada", &format!("New prices (#{week})"), tick(week * 7 - 1), &["a.csv"]);
+    }
+    crate::support::freshdog(&past.repo(), "init").run().says("a.csv · failing since");
 }

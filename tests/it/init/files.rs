@@ -11,7 +11,8 @@ fn named_by_day(form: &str) -> Vec<String> {
     let repo = past.repo();
     freshdog(&repo, "init").run().exits(0);
     freshdog(&repo, "check --only outputs").run().exits(0);
-    outputs_in(&repo.read("watchdog.toml"), "scrape")
+    let outputs = outputs_in(&repo.read("watchdog.toml"), "scrape");
+    outputs.iter().map(|output| output.replace(" ignore_dates=true", "")).collect()
 }
 
 #[test]
@@ -39,23 +40,46 @@ fn a_year_in_a_fixed_name_is_no_date() {
 }
 
 #[test]
-fn a_fresh_sibling_does_not_hide_a_dead_one() {
-    let repo =
-        Past::daily().job(0..20, &["data/a.csv"]).job(20..30, &["data/a.csv", "data/b.csv"]).repo();
-    freshdog(&repo, "init").run().exits(0).says("data/b.csv · failing since 2026-07-30");
-    let checked = freshdog(&repo, "check --only outputs").json();
-    checked.check("output-age", "data/a.csv").is("ok");
-    checked.check("output-age", "data/b.csv").is("stale");
+fn a_side_file_that_had_stopped_is_told_once_and_one_that_stops_later_fails() {
+    let repo = Past::daily().job(0..30, &["a.csv", "c.csv"]).job(20..30, &["b.csv"]).repo();
+    let stopped = "stopped, so not watched: b.csv (2026-07-28)";
+    freshdog(&repo, "init").run().exits(0).says(stopped);
+    assert!(repo.read("watchdog.toml").contains(stopped));
+    freshdog(&repo, "check --only outputs").run().exits(0);
+    repo.write("a.csv", "new").commit(tick(-5));
+    let checked = freshdog(&repo, "check --only outputs").now(tick(-5)).json();
+    checked.check("output-age", "a.csv").is("ok");
+    checked.check("output-age", "c.csv").is("stale");
 }
 
 #[test]
-fn past_a_dozen_files_those_that_change_together_are_grouped_and_each_is_watched() {
+fn the_main_output_is_watched_even_if_it_has_stopped_unless_another_took_its_place() {
+    let mut past = Past::daily();
+    for day in 0..60 {
+        past.writes(day, &[("ran.txt", stamp(tick(day))), ("data.txt", day.max(20).to_string())]);
+    }
+    freshdog(&past.repo(), "init").run().says("data.txt · failing since 2026-07-30");
+    let moved = Past::daily().job(20..90, &["old.csv"]).job(0..20, &["new.csv"]).repo();
+    assert_eq!(drafted(&moved, "scrape"), ["new.csv"]);
+}
+
+#[test]
+fn files_that_change_by_turns_are_watched_as_one() {
+    let mut past = Past::daily();
+    for (day, letter) in (0..80).zip(('a'..='t').cycle()) {
+        past.job([day], &[&format!("pkg/{letter}.json")]);
+    }
+    assert_eq!(drafted(&past.repo(), "scrape"), ["pkg/*.json"]);
+}
+
+#[test]
+fn many_files_that_change_together_are_grouped_and_each_is_watched() {
     let names = |kind: &str| (0..10).map(|n| format!("data/{kind}-{n}.csv")).collect::<Vec<_>>();
     let (daily, weekly) = (names("price"), names("stock"));
     let daily: Vec<&str> = daily.iter().map(String::as_str).collect();
     let mut past = Past::daily();
     for day in 0..70 {
-        let mut files = daily[usize::from(day < 9)..].to_vec();
+        let mut files = daily.clone();
         files.extend(weekly.iter().map(String::as_str).filter(|_| day % 7 == 0));
         past.job([day], &files);
     }
@@ -63,9 +87,10 @@ fn past_a_dozen_files_those_that_change_together_are_grouped_and_each_is_watched
     freshdog(&repo, "init").run().exits(0);
     assert_eq!(
         outputs_in(&repo.read("watchdog.toml"), "scrape"),
-        ["data/price-*.csv each=true", "data/stock-*.csv each=true tolerance=10d"]
+        ["data/price-*.csv each=true", "data/stock-*.csv each=true tolerance=11d"]
     );
-    let checked = freshdog(&repo, "check --only outputs").json();
+    daily[1..].iter().fold(&repo, |repo, file| repo.write(file, "new")).commit(tick(-5));
+    let checked = freshdog(&repo, "check --only outputs").now(tick(-5)).json();
     checked.check("output-age", "data/price-*.csv").is("stale").says("data/price-0.csv");
 }
 
@@ -78,7 +103,7 @@ fn what_is_left_out_is_named_with_the_reason() {
         .repo();
     let drafted = freshdog(&repo, "init --stdout").run();
     assert_eq!(outputs_in(&drafted.stdout, "scrape"), ["new.json"]);
-    drafted.says("# Not watched: old.json (the job stopped writing it on 2025-10-21)");
+    drafted.says("# Already stopped, so not watched: old.json (2025-10-21)");
     drafted.says("# Not watched: schema.json (changed too seldom");
 }
 
@@ -104,15 +129,16 @@ fn in_a_subfolder_paths_are_relative_to_it() {
 }
 
 #[test]
-fn past_a_dozen_series_of_dated_files_a_dead_one_still_shows() {
+fn of_many_series_of_dated_files_a_few_are_watched_and_the_rest_named() {
     let mut past = Past::daily();
     for day in 0..20 {
-        let towns = ('a'..='n').skip(usize::from(day < 9));
+        let towns = 'a'..='n';
         let files: Vec<String> =
             towns.map(|town| format!("data/{town}/{}.csv", tick(day).date_naive())).collect();
         past.job([day], &files.iter().map(String::as_str).collect::<Vec<_>>());
     }
-    freshdog(&past.repo(), "check --infer --only outputs").run().exits(1).says("data/a/");
+    let drafted = freshdog(&past.repo(), "init --stdout").run();
+    assert_eq!(outputs_in(&drafted.says("the list is long enough").stdout, "scrape").len(), 6);
 }
 
 fn two_jobs_in_one_folder(name: impl Fn(&str, char) -> String) -> Repo {

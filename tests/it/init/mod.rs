@@ -2,6 +2,7 @@
 
 mod authorship;
 mod files;
+mod normal;
 mod outputs;
 pub mod rig;
 mod tolerance;

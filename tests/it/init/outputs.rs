@@ -92,7 +92,7 @@ fn a_shallow_clone_says_what_it_lacks_and_online_fetches_it() {
     let clone = origin.shallow_clone();
     freshdog(&clone, "init --stdout").run().exits(0).says("git fetch --unshallow");
     let online = freshdog(&clone, "init --stdout").online().run();
-    assert_eq!(outputs_in(&online.never_says("shallow").stdout, "scrape"), ["a.csv tolerance=10d"]);
+    assert_eq!(outputs_in(&online.never_says("shallow").stdout, "scrape"), ["a.csv tolerance=11d"]);
     assert_eq!(clone.git(&["rev-list", "--count", "HEAD"]), "1");
 }
 
@@ -100,6 +100,44 @@ fn a_shallow_clone_says_what_it_lacks_and_online_fetches_it() {
 fn check_infers_the_same_manifest_and_writes_nothing() {
     let repo = Past::daily().job((0..20).map(|week| week * 7 + 5), &["a.csv"]).repo();
     let checked = freshdog(&repo, "check --infer --only outputs").json();
-    checked.exits(0).check("output-age", "a.csv").says("tolerance 10 days");
+    checked.exits(0).check("output-age", "a.csv").says("tolerance 11 days");
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn what_can_never_exist_or_is_not_due_from_every_run_is_not_drafted() {
+    let steps = [
+        "uses: softprops/action-gh-release@v2, with: { tag_name: nightly, draft: true }",
+        "run: gh release create nightly --draft",
+        "uses: svenstaro/upload-release-action@v2, with: { tag: nightly, repo_name: other/place }",
+        "uses: devops-infra/action-commit-push@v1, with: { target_branch: up, add_timestamp: true }",
+        "if: steps.new.outputs.is == 'true', uses: peter-evans/create-pull-request@v7",
+        "if: steps.new.outputs.is == 'true', run: gh release create nightly",
+    ];
+    for step in steps {
+        let drafted =
+            of_steps(&format!("      - {{ id: new, run: ./look }}\n      - {{ {step} }}\n"));
+        assert!(drafted.is_empty(), "{step}: {drafted:?}");
+    }
+}
+
+#[test]
+fn names_are_those_that_the_run_will_use() {
+    let cases = [
+        (
+            "uses: actions/upload-artifact@v7, with: { name: r, path: out/a.pdf, archive: false }",
+            "artifact=a.pdf",
+        ),
+        ("uses: svenstaro/upload-release-action@v2, with: { tag: '${{ env.TAG }}' }", "release=*"),
+        ("run: git add a.csv && git commit -qm 'New data' && git push", "a.csv"),
+    ];
+    for (step, output) in cases {
+        assert_eq!(of_steps(&format!("      - run: make\n      - {{ {step} }}\n")), [output]);
+    }
+}
+
+#[test]
+fn a_pull_request_lands_on_its_base() {
+    let steps = "      - uses: peter-evans/create-pull-request@v7\n        with: { base: index, add-paths: a.yml }\n";
+    assert_eq!(of_steps(steps), ["a.yml branch=index"]);
 }

@@ -70,6 +70,12 @@ impl Past {
         self.raw(branch, author, subject, at, &changes)
     }
 
+    /// A commit by the job that gives each file this text.
+    pub fn writes(&mut self, day: i64, files: &[(&str, String)]) -> &mut Past {
+        let changes: String = files.iter().map(|(path, text)| file(path, text)).collect();
+        self.raw("main", BOT, "Latest data", tick(day), &changes)
+    }
+
     fn raw(
         &mut self,
         branch: &str,
@@ -103,7 +109,7 @@ fn file(path: &str, content: &str) -> String {
     format!("M 100644 inline {path}\ndata {}\n{content}\n", content.len())
 }
 
-/// Each output of a job as `TARGET key=value…`, sorted.
+/// Each output of a job as `TARGET key=value…`, sorted, and without `format`.
 #[track_caller]
 pub fn outputs_in(manifest: &str, job: &str) -> Vec<String> {
     let manifest: toml::Table = manifest.parse().unwrap();
@@ -113,7 +119,10 @@ pub fn outputs_in(manifest: &str, job: &str) -> Vec<String> {
     let describe = |output: &toml::Value| match output.as_table() {
         None => plain(output),
         Some(table) => {
-            let keys = table.iter().map(|(key, value)| format!("{key}={}", plain(value)));
+            let keys = table
+                .iter()
+                .filter(|(key, _)| *key != "format")
+                .map(|(key, value)| format!("{key}={}", plain(value)));
             keys.collect::<Vec<_>>().join(" ").trim_start_matches("path=").to_owned()
         }
     };
