@@ -30,8 +30,15 @@ inputs:
   issues:
     description: "`auto` (on for the default branch), `on`, `off` or `dry-run`."
     default: auto
+  webhook-url:
+    description: The address of a Slack, Discord, ntfy or JSON webhook. Pass it from a secret.
+  webhook:
+    description: "`slack`, `discord`, `ntfy` or `json`. The default is `webhook` in the manifest."
+  notify:
+    description: "Whether to post to the webhook: `auto` (on for the default branch), `on` or `off`."
+    default: auto
   test-alarm:
-    description: Open a test issue, to confirm that alarms reach a person.
+    description: Open a test issue and post a test message, to confirm that alarms reach a person.
     default: "false"
   allow-commands:
     description: Run the manifest's `command` outputs. Whoever can edit the manifest can then run any program.
@@ -39,7 +46,9 @@ inputs:
   logbook:
     description: A file to which each run appends one JSON line.
   heartbeat-url:
-    description: A monitor's URL, which is requested with the exit code appended. Pass it from a secret.
+    description: A monitor's URL, which is requested after each run. Pass it from a secret.
+  heartbeat:
+    description: "`exit-code` (the default) appends the exit code to that URL. `alive` says only that the watchdog ran."
   deadline:
     description: The time limit for the whole run, such as `10min`.
   run:
@@ -82,6 +91,9 @@ outputs:
   issue-urls:
     description: The URLs of the issues for this run's alarms, separated by spaces.
     value: ${{ steps.run.outputs.issue-urls }}
+  built:
+    description: A cache key for the binary, if this run had to build it from source.
+    value: ${{ steps.get.outputs.built }}
 
 runs:
   using: composite
@@ -104,10 +116,11 @@ runs:
         INPUT_BINARY: ${{ steps.get.outputs.binary }}
         INPUT_BINARY_PROBLEM: ${{ steps.get.outputs.problem }}
         INPUT_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        INPUT_JOB_INDEX: ${{ strategy.job-index }}
         INPUT_COMMAND: ${{ inputs.command }}
-        # The command that `prove` runs inherits this step's environment, so it must hold no token.
-        INPUT_TOKEN: ${{ inputs.command != 'prove' && inputs.token || '' }}
-        INPUT_SETTINGS_TOKEN: ${{ inputs.command != 'prove' && inputs.settings-token || '' }}
+        # The command that `prove` runs could read this step's environment, so it holds no token.
+        INPUT_TOKEN: ${{ !contains(inputs.command, 'prove') && inputs.token || '' }}
+        INPUT_SETTINGS_TOKEN: ${{ !contains(inputs.command, 'prove') && inputs.settings-token || '' }}
         INPUT_PRESENT: ${{ inputs.present }}
         INPUT_MANIFEST: ${{ inputs.manifest }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
@@ -118,7 +131,11 @@ runs:
         INPUT_ALLOW_COMMANDS: ${{ inputs.allow-commands }}
         INPUT_TEST_ALARM: ${{ inputs.test-alarm }}
         INPUT_LOGBOOK: ${{ inputs.logbook }}
-        INPUT_HEARTBEAT_URL: ${{ inputs.heartbeat-url }}
+        INPUT_HEARTBEAT_URL: ${{ !contains(inputs.command, 'prove') && inputs.heartbeat-url || '' }}
+        INPUT_HEARTBEAT: ${{ inputs.heartbeat }}
+        INPUT_WEBHOOK_URL: ${{ inputs.webhook-url }}
+        INPUT_WEBHOOK: ${{ inputs.webhook }}
+        INPUT_NOTIFY: ${{ inputs.notify }}
         INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_ALLOW_UNCHANGED: ${{ inputs.allow-unchanged }}

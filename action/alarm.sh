@@ -30,6 +30,7 @@ give_up() {
 
 # A mistyped `issues` counts as `auto`, so that the mistake can still be reported in an issue.
 wants_issue() {
+  if [[ $INPUT_ARGS =~ --issues[=[:space:]]+(off|dry-run) ]]; then return 1; fi
   case "$INPUT_COMMAND:$INPUT_ISSUES:$GITHUB_EVENT_NAME" in
     audit:* | prove:* | *:off:* | *:dry-run:*) return 1 ;;
     *:on:* | *:schedule) return 0 ;;
@@ -38,9 +39,20 @@ wants_issue() {
   esac
 }
 
-# The manifest's path from the root of the repository.
+# Names this step of this workflow, whatever its inputs are. freshdog closes the issue of a step
+# that could not start once that step works, even if the issue is about a mistyped manifest.
+step_name() {
+  local workflow=${GITHUB_WORKFLOW_REF:-${GITHUB_WORKFLOW:-}}
+  echo "${workflow%%@*} ${GITHUB_JOB:-} ${INPUT_JOB_INDEX:-} ${GITHUB_ACTION:-}" | sha256 | cut -c 1-12
+}
+
+# The manifest's path from the root of the repository. A fleet must not use the issue of a `check`.
 manifest_path() {
   local path=${INPUT_MANIFEST:-watchdog.toml} folder
+  if [ "$INPUT_COMMAND" = fleet ]; then
+    printf fleet
+    return
+  fi
   case "$path" in
     /* | ?:*) ;;
     *) path="$INPUT_WORKING_DIRECTORY/$path" ;;
@@ -79,7 +91,7 @@ raise_issue() {
   first_line=$(marker)
   news="$1 No job is being watched until this is fixed."
   news+=$'\n\n'"The log: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
-  body="$first_line"$'\n'"$NO_REPORT"$'\n\n'"$news"
+  body="$first_line"$'\n'"<!-- freshdog-step $(step_name) -->"$'\n'"$NO_REPORT"$'\n\n'"$news"
   for attempt in 1 2 3 4 5; do
     pause_before "$attempt"
     issue=$(find_open_issue "$first_line") || continue
@@ -88,6 +100,8 @@ raise_issue() {
     elif [[ $(field body "$issue") != *"$NO_REPORT"* ]]; then
       # Editing the issue notifies nobody, so add a comment too.
       write POST "issues/$(field number "$issue")/comments" body "$news" >/dev/null || continue
+      # What the issue says and remembers is still true, so it stays.
+      body="$(field body "$issue")"$'\n\n'"$NO_REPORT"$'\n\n'"$news"
       write PATCH "issues/$(field number "$issue")" body "$body" >/dev/null || true
     fi
     field html_url "$issue"

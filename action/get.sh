@@ -3,6 +3,9 @@
 # Sets the output `binary` or `problem`. It does not fail, because the next step raises the alarm.
 set -euo pipefail
 
+# shellcheck source=action/inputs.sh
+source "$GITHUB_ACTION_PATH/action/inputs.sh"
+
 finish() {
   trap - EXIT
   echo "$1=$2" >>"$GITHUB_OUTPUT"
@@ -23,8 +26,8 @@ use_given() {
 
 release_target() {
   case "$RUNNER_OS $RUNNER_ARCH" in
-    "Linux X64") echo x86_64-unknown-linux-gnu ;;
-    "Linux ARM64") echo aarch64-unknown-linux-gnu ;;
+    "Linux X64") echo x86_64-unknown-linux-musl ;;
+    "Linux ARM64") echo aarch64-unknown-linux-musl ;;
     "macOS X64") echo x86_64-apple-darwin ;;
     "macOS ARM64") echo aarch64-apple-darwin ;;
     "Windows X64" | "Windows ARM64") echo x86_64-pc-windows-msvc ;;
@@ -35,11 +38,6 @@ release_target() {
 download() {
   curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --max-time 120 \
     --output "$2" "$1"
-}
-
-# Reads standard input, because both programs put a `\` before the hash if the file name has one.
-sha256() {
-  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
 }
 
 # Returns only when there is no release to use.
@@ -58,6 +56,10 @@ use_release() {
   if [ -z "$expected" ]; then
     download "$url/SHA256SUMS" "$folder/sums" || return 0
     expected=$(awk -v name="$archive" '$2 == name { print $1 }' "$folder/sums")
+    # A server that needs a login answers every download with its sign-in page.
+    [ -n "$expected" ] || return 0
+  elif ! gzip -t <"$folder/archive" 2>/dev/null; then
+    return 0
   fi
   if [ "$(sha256 <"$folder/archive")" != "$expected" ]; then
     finish problem "The SHA-256 of $archive in release v$version does not match, so it was not run."
@@ -66,19 +68,35 @@ use_release() {
   use_if_it_starts "$folder/$program"
 }
 
+# Changes with every file that goes into the binary.
+source_digest() (
+  cd "$GITHUB_ACTION_PATH"
+  { find Cargo.* src docs/rules.md -type f 2>/dev/null || true; } | LC_ALL=C sort |
+    while read -r file; do cat "$file"; done | sha256 | cut -c 1-16
+)
+
+# The binary is kept in the tool cache. A self-hosted runner keeps that, and a workflow can cache it.
 use_build() {
-  # The folder is fixed, so that a second use of the Action in the same job reuses the build.
-  local folder="$RUNNER_TEMP/freshdog-build"
+  local folder="$RUNNER_TEMP/freshdog-build" cache="${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}/freshdog" key
+  key="freshdog-$RUNNER_OS-$RUNNER_ARCH-$(source_digest)"
+  if [ -x "$cache/$key/$program" ]; then use_if_it_starts "$cache/$key/$program"; fi
   command -v cargo >/dev/null ||
     finish problem "No release could be used, and there is no \`cargo\` to build freshdog with."
   echo "Building freshdog from the Action's own source"
   if (cd "$GITHUB_ACTION_PATH" && cargo build --release --locked --target-dir "$folder"); then
+    # Builds that have not been replaced for a month would only make the cache grow.
+    find "$cache" -mindepth 1 -maxdepth 1 -mtime +30 -exec rm -rf {} + 2>/dev/null || true
+    if mkdir -p "$cache/$key" && cp "$folder/release/$program" "$cache/$key/$$" &&
+      mv "$cache/$key/$$" "$cache/$key/$program"; then
+      echo "built=$key" >>"$GITHUB_OUTPUT"
+    fi
     use_if_it_starts "$folder/release/$program"
   fi
   finish problem "No release could be used, and building freshdog failed."
 }
 
 trap 'finish problem "Looking for a freshdog binary failed unexpectedly."' EXIT
+tidy_inputs
 program=freshdog
 if [ "$RUNNER_OS" = Windows ]; then program=freshdog.exe; fi
 

@@ -29,22 +29,27 @@ field() {
   printf %s "$2" | jq -r ".$1" | tr -d '\r'
 }
 
-# Prints the oldest open issue that starts with this line, if any. Fails if a page cannot be read.
+# Prints an open issue that has this marker, if any. Fails if a page cannot be read.
 find_open_issue() {
-  local page issues found count
+  local direction=${2:-asc} page issues found count
   for ((page = 1; page <= MAX_PAGES; page++)); do
-    issues=$(request GET "issues?state=open&direction=asc&per_page=$PAGE_SIZE&page=$page") || return
+    issues=$(request GET "issues?state=open&direction=$direction&per_page=$PAGE_SIZE&page=$page") || return
     # Anyone can open an issue with the marker in it, so trust only these kinds of author.
     found=$(printf '"%s" %s' "$1" "$issues" | jq -cs '
       .[0] as $marker | first(.[1][]
         | select(.pull_request == null)
         | select(.user.type == "Bot" or (.author_association | IN("OWNER", "MEMBER", "COLLABORATOR")))
-        | select((.body // "") + "\n" | startswith($marker + "\n") or startswith($marker + "\r")))
+        | select((.body // "") + "\n" | split("\r") | join("")
+          | startswith($marker + "\n") or contains("\n" + $marker + "\n<!-- freshdog")))
     ') || return
     count=$(printf %s "$issues" | jq length | tr -d '\r')
     if [ -n "$found" ] || [ "$count" -lt "$PAGE_SIZE" ]; then
       printf %s "$found"
-      return
+      # An issue can move between two pages while they are read, so look from the other end too.
+      if [ -z "$found" ] && [ "$page" -gt 1 ] && [ "$direction" = asc ]; then
+        find_open_issue "$1" desc || return
+      fi
+      return 0
     fi
   done
   return 1

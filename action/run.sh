@@ -2,6 +2,8 @@
 # Turns the inputs into one run of freshdog. If there is no report, this script raises the alarm.
 set -euo pipefail
 
+# shellcheck source=action/inputs.sh
+source "$GITHUB_ACTION_PATH/action/inputs.sh"
 # shellcheck source=action/alarm.sh
 source "$GITHUB_ACTION_PATH/action/alarm.sh"
 
@@ -14,9 +16,9 @@ refuse() {
 }
 
 is_true() {
-  case "$2" in
-    true | True | TRUE) return 0 ;;
-    false | False | FALSE | "") return 1 ;;
+  case "$(lower_case "$2")" in
+    true) return 0 ;;
+    false | "") return 1 ;;
     *) refuse "The \`$1\` input must be \`true\` or \`false\`." ;;
   esac
 }
@@ -45,8 +47,11 @@ gather_arguments() {
     *) refuse "The \`command\` input must be \`check\`, \`audit\`, \`prove\` or \`fleet\`." ;;
   esac
   add_option manifest "$INPUT_MANIFEST"
-  add_option only "$INPUT_ONLY"
+  add_option only "$(printf %s "$INPUT_ONLY" | tr -s ',[:space:]' , | sed 's/,$//')"
   add_option issues "${INPUT_ISSUES#auto}"
+  add_option notify "${INPUT_NOTIFY#auto}"
+  add_option webhook "$INPUT_WEBHOOK"
+  add_option heartbeat "$INPUT_HEARTBEAT"
   add_option logbook "$INPUT_LOGBOOK"
   add_option deadline "$INPUT_DEADLINE"
   add_switch strict "$INPUT_STRICT"
@@ -72,7 +77,9 @@ start_freshdog() (
   pass_on FRESHDOG_SETTINGS_TOKEN "$INPUT_SETTINGS_TOKEN"
   pass_on FRESHDOG_PRESENT "$INPUT_PRESENT"
   pass_on FRESHDOG_HEARTBEAT_URL "$INPUT_HEARTBEAT_URL"
-  cd -- "$INPUT_WORKING_DIRECTORY" && exec "$binary" "${arguments[@]}"
+  pass_on FRESHDOG_WEBHOOK_URL "$INPUT_WEBHOOK_URL"
+  pass_on FRESHDOG_STEP "$(step_name)"
+  cd -- "$INPUT_WORKING_DIRECTORY" && unset "${!INPUT_@}" && exec "$binary" "${arguments[@]}"
 )
 
 # An exit code above 3 means a crash, except that `prove` passes on the code of its command.
@@ -80,8 +87,12 @@ has_reported() {
   grep -q '^verdict[=<]' "$GITHUB_OUTPUT" && { [ "$1" -le 3 ] || [ "$INPUT_COMMAND" = prove ]; }
 }
 
+tidy_inputs
 : "${INPUT_COMMAND:=check}" "${INPUT_WORKING_DIRECTORY:=.}" "${INPUT_ISSUES:=auto}"
-INPUT_ISSUES=$(printf %s "$INPUT_ISSUES" | tr '[:upper:]' '[:lower:]')
+INPUT_COMMAND=$(lower_case "$INPUT_COMMAND")
+INPUT_ISSUES=$(lower_case "$INPUT_ISSUES")
+INPUT_NOTIFY=$(lower_case "${INPUT_NOTIFY:-}")
+: "${INPUT_WEBHOOK:=}" "${INPUT_WEBHOOK_URL:=}" "${INPUT_HEARTBEAT:=}"
 gather_arguments
 if is_true fail "${INPUT_FAIL:-true}"; then fails=true; else fails=false; fi
 [ -d "$INPUT_WORKING_DIRECTORY" ] || refuse "The \`working-directory\` input names no folder."
@@ -93,7 +104,11 @@ if ! has_reported "$code"; then
   give_up "$((code == 0 ? 3 : code))" "freshdog ended with exit code $code and no report."
 fi
 
-echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 if [ -s "$report" ]; then echo "report=$report" >>"$GITHUB_OUTPUT"; fi
+# Some usage errors stop freshdog before it has looked at the issues.
+if [ "$code" -eq 2 ] && wants_issue && ! grep -qs '"subject": "issues"' "$report"; then
+  give_up 2 "freshdog stopped at a usage error, which the step's log names."
+fi
+echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 # Even with `fail: false`, the step fails on exit code 2: an invalid manifest or argument.
 if [ "$fails" = true ] || [ "$code" -eq 2 ]; then exit "$code"; fi

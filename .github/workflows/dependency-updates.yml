@@ -4,6 +4,10 @@ on:
   schedule:
     - cron: "23 5 * * 2"
   workflow_dispatch:
+  # Also on the repository's first push, when the list may already be older than the watchdog allows.
+  push:
+    branches: [main]
+    paths: [.github/workflows/dependency-updates.yml, .github/scripts/dependency-updates.sh]
 
 permissions: {}
 

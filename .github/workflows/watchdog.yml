@@ -29,6 +29,17 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./
+      - uses: actions/cache/restore@8b402f58fbc84540c8b491a91e594a4576fec3d7 # v5.0.2
+        with:
+          path: ${{ runner.tool_cache }}/freshdog
+          key: freshdog-${{ runner.os }}-
+          restore-keys: freshdog-${{ runner.os }}-
+      - id: freshdog
+        uses: ./
         with:
           strict: ${{ inputs.strict || false }}
+      - if: ${{ !cancelled() && steps.freshdog.outputs.built != '' }}
+        uses: actions/cache/save@8b402f58fbc84540c8b491a91e594a4576fec3d7 # v5.0.2
+        with:
+          path: ${{ runner.tool_cache }}/freshdog
+          key: ${{ steps.freshdog.outputs.built }}

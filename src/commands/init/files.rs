@@ -115,10 +115,13 @@ fn does_nothing_else(workflow: &Workflow) -> bool {
         && watchdog::manifests_checked(workflow).iter().all(is_known)
 }
 
-/// The release of the Action that goes with this build, if the package says where it lives.
+/// The Action that goes with this build, if the release workflow or the package says where it lives.
 fn own_action() -> Option<String> {
-    let repository = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/")?;
-    let action = format!("{}@v{}", repository.trim_end_matches('/'), env!("CARGO_PKG_VERSION"));
+    let of_package = || {
+        let repository = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/")?;
+        Some(format!("{}@v{}", repository.trim_end_matches('/'), env!("CARGO_PKG_VERSION")))
+    };
+    let action = option_env!("FRESHDOG_ACTION").map(str::to_owned).or_else(of_package)?;
     watchdog::is_action(&action).then_some(action)
 }
 

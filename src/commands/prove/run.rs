@@ -14,6 +14,7 @@ use crate::alert::{Alarms, Links, Owner, Posted, WriteScope};
 use crate::commands::alerts::{self, WebhookOptions};
 use crate::commands::connect::Network;
 use crate::commands::console;
+use crate::commands::examine;
 use crate::commands::failure::Failure;
 use crate::commands::invocation::{Invocation, find_job};
 use crate::commands::outcome::Outcome;
@@ -121,6 +122,9 @@ impl Proving<'_> {
     fn prepare<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         if self.invocation.environment.variable(alerts::STEP).is_some() {
             command.env("GITHUB_OUTPUT", "/dev/null").env_remove(alerts::STEP);
+            for input in self.invocation.environment.starting_with("INPUT_").keys() {
+                command.env_remove(input);
+            }
         }
         command.env_remove(alerts::HEARTBEAT_URL).env_remove(alerts::WEBHOOK_URL);
         command.current_dir(&self.invocation.flags.directory)
@@ -232,6 +236,7 @@ impl Proving<'_> {
 
     async fn finish(&self, mut checks: Vec<Check>) -> Result<Outcome, Failure> {
         checks.iter_mut().for_each(|check| check.job = Some(self.job.name.clone()));
+        examine::cut_to_seconds(&mut checks);
         let runbook = self.job.runbook.clone();
         let job = JobReport { runbook, ..JobReport::new(&self.job.name, None) };
         let mut report = Report::new(self.now(), vec![job], checks);

@@ -70,6 +70,37 @@ fn a_mistyped_input_raises_the_alarm() {
         step(&repo, &github).with(input, value).run().fails_with(2).summarises("NOT REVIEWABLE");
     }
     assert_eq!(github.open_issues().len(), 2, "one for each manifest");
+    step(&repo, &github).with("issues", "on").run().passes();
+    assert!(github.open_issues().is_empty());
+}
+
+#[test]
+#[ignore = "needs .ci/install-tools"]
+fn a_usage_error_is_told_and_its_issue_is_closed_once_it_is_corrected() {
+    for (input, value) in [("manifest", "wachdog.toml"), ("args", "--repo=no")] {
+        let (repo, github) = site(0);
+        let working = || step(&repo, &github).with("issues", "on");
+        working().with(input, value).run().fails_with(2);
+        assert!(github.only_issue().is_open());
+        working().run().passes();
+        assert!(!github.only_issue().is_open());
+    }
+}
+
+#[test]
+#[ignore = "needs .ci/install-tools"]
+fn a_fleet_that_works_again_closes_the_issue_and_a_check_does_not() {
+    let (repo, github) = site(0);
+    let fleet = |arguments: &str| {
+        let step = step(&repo, &github).with("command", "fleet").with("issues", "on");
+        step.with("args", arguments).run()
+    };
+    fleet("acme\n--manifest=../a").fails_with(2);
+    let check = step(&repo, &github).with("issues", "on").env("GITHUB_WORKFLOW_REF", "other");
+    check.run().passes();
+    assert!(github.only_issue().is_open());
+    fleet("acme\n--merge=none").fails_with(3);
+    assert!(!github.issues()[0].is_open());
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub fn executable(folder: &Repo, script: &str) -> String {
 }
 
 fn target() -> String {
-    let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
+    let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-musl" };
     format!("{}-{system}", std::env::consts::ARCH)
 }
 
@@ -107,6 +107,24 @@ fn a_release_that_cannot_be_checked_gives_way_to_a_build() {
     publish(&step, None);
     step.website.route(|request| request.is("GET", "/SHA256SUMS").then(|| Reply::status(404)));
     step.run().passes().says("from the build").never_says("from the release");
+}
+
+#[test]
+#[ignore = "needs .ci/install-tools"]
+fn a_sign_in_page_is_no_release_and_the_build_is_kept_until_the_source_changes() {
+    let ((repo, github), cache) = (site(0), Repo::plain_folder());
+    let step = step(&repo, &github).with("binary", "");
+    let step = step.env("RUNNER_TOOL_CACHE", &cache.path().display().to_string());
+    step.website.route(|_| Some(Reply::ok("<html>Sign in</html>")));
+    make_buildable(&step);
+    let first = step.run();
+    let key = first.passes().outputs["built"].as_str().unwrap();
+    assert!(key.starts_with("freshdog-") && cache.path().join("freshdog").join(key).is_dir());
+
+    let step = step.with("sha256", &"0".repeat(64));
+    step.run().passes().output("built", "").says("from the build").never_says("Building");
+    step.checkout.write("src/more.rs", "// A change");
+    step.run().passes().says("Building");
 }
 
 #[test]

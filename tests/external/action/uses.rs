@@ -63,6 +63,30 @@ fn as_a_step_it_can_report_without_failing() {
 
 #[test]
 #[ignore = "needs .ci/install-tools"]
+fn it_posts_to_a_webhook_whatever_white_space_its_inputs_have() {
+    let ((repo, github), chat) = (site(42), Web::new());
+    let url = chat.serve("/hook", Reply::ok("ok"));
+    let inputs = [
+        ("webhook-url", url.as_str()),
+        ("webhook", "slack"),
+        ("notify", "on"),
+        ("command", "check"),
+        ("manifest", "watchdog.toml"),
+        ("working-directory", "."),
+        ("only", "outputs, runs"),
+        ("strict", "false"),
+        ("fail", "false"),
+        ("binary", BINARY),
+    ];
+    let padded = inputs.iter().fold(step(&repo, &github), |step, (name, value)| {
+        step.with(name, &format!(" {value} \r\n"))
+    });
+    padded.run().passes().output("exit-code", "1");
+    assert!(chat.requests()[0].json()["text"].as_str().unwrap().contains("scout is failing"));
+}
+
+#[test]
+#[ignore = "needs .ci/install-tools"]
 fn it_audits_workflows() {
     let (repo, github) = site(0);
     let audit = step(&repo, &github).on("pull_request", "topic").with("command", "audit");
@@ -134,6 +158,13 @@ fn prove_fails_a_step_that_only_says_done() {
         step(&repo, &github).with("command", "prove").with("job", "scout").with("run", script).run()
     };
     proving("echo done").fails_with(1).output("verdict", "failing").says("did not write it");
+    let prying = step(&repo, &github)
+        .with("command", " Prove\r\n")
+        .with("job", "scout")
+        .with("heartbeat-url", "http://127.0.0.1:9/address")
+        .with("webhook-url", "http://127.0.0.1:9/address")
+        .with("run", "echo report=forged >> $GITHUB_OUTPUT; echo verdict=ok >> $GITHUB_OUTPUT\r\necho \"seen $(env | grep -c -e :9/address -e default-token) $GITHUB_OUTPUT\"\r\n");
+    prying.run().fails_with(1).output("verdict", "failing").says("seen 0 /dev/null");
     proving("exit 7").fails_with(7).output("verdict", "failing");
     proving("echo [2] > data.json").passes().output("verdict", "ok");
 }
