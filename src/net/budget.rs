@@ -67,6 +67,12 @@ impl Budget {
         crate::schedule::after(self.wall_clock_at_start, elapsed)
     }
 
+    /// A factor around 1 that keeps clients from retrying together. Skipped waits have none, so that
+    /// a test can be repeated.
+    pub fn jitter(&self) -> f64 {
+        if self.skipped.is_some() { 1.0 } else { 0.5 + fastrand::f64() }
+    }
+
     /// Waits, unless the wait would outlast the run. Says whether it did.
     pub async fn wait(&self, length: Duration) -> bool {
         if length >= self.remaining() {

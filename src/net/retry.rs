@@ -56,7 +56,7 @@ impl<'a> Retries<'a> {
     pub async fn back_off(&mut self, least: Duration) -> bool {
         let pause = FIRST_PAUSE * 2u32.pow(self.tries.min(8));
         self.tries += 1;
-        let wait = least.saturating_add(pause.mul_f64(0.5 + fastrand::f64()));
+        let wait = least.saturating_add(pause.mul_f64(self.budget.jitter()));
         tracing::info!("trying again in {:.1} s", wait.as_secs_f64());
         self.budget.wait(wait).await
     }

@@ -20,6 +20,7 @@
 // Each test crate uses a different part of the rig.
 #![allow(dead_code, unused_imports)]
 
+pub mod chaos;
 pub mod github;
 mod message;
 mod outcome;

@@ -1,4 +1,4 @@
-//! Jobs fail and recover at random while the API misbehaves.
+//! Jobs fail and recover at random while the API and the chat misbehave.
 
 use chrono::TimeDelta;
 use fastrand::Rng;
@@ -9,13 +9,22 @@ const WORLDS: u64 = 8;
 const RUNS_IN_EACH: usize = 125;
 /// More than the five issues that one run opens.
 const JOBS: usize = 7;
+/// This job has a workflow. While it is dead, its runs are green and their logs show why.
+const SILENT: usize = 0;
+/// This job has a workflow and no output. While it is dead, its runs fail.
+const LOUD: usize = 1;
+const WORKFLOW: &str = "on: {schedule: [{cron: '55 14 * * *'}]}\npermissions: {}\njobs:
+  work:\n    runs-on: ubuntu-latest\n    steps: [{name: Work, run: ./work}]\n";
 
 struct World {
     folder: Repo,
     github: GitHub,
+    chat: Web,
+    /// Whether the chat last heard that each job fails.
+    heard: [bool; JOBS],
     random: Rng,
     now: Time,
-    /// When each job last published its release.
+    /// When each job last did its work.
     published: [Time; JOBS],
     is_dead: [bool; JOBS],
 }
@@ -28,22 +37,44 @@ impl World {
     fn new(seed: u64) -> World {
         let folder = Repo::new();
         let job = |job: usize| {
-            format!(
-                "[[job]]\nname = 'job{job}'\ncadence = 'daily'\n[[job.outputs]]\nrelease = 'tag{job}'\n"
-            )
+            let schedule = match job {
+                SILENT | LOUD => format!("workflow = 'w{job}.yml'\ngrace = '30h'"),
+                _ => "cadence = 'daily'".to_owned(),
+            };
+            let output = if job == LOUD {
+                String::new()
+            } else {
+                format!("outputs = [{{release = 'tag{job}'}}]")
+            };
+            format!("[[job]]\nname = 'job{job}'\n{schedule}\n{output}\n")
         };
-        folder
-            .manifest(&((0..JOBS).map(job).collect::<String>() + "[alert]\nremind = '3d'"))
-            .commit(NOW);
+        let alert = "[alert]\nremind = '3d'\nwebhook = 'json'";
+        folder.workflow("w0.yml", WORKFLOW).workflow("w1.yml", WORKFLOW);
+        folder.manifest(&((0..JOBS).map(job).collect::<String>() + alert)).commit(days_ago(9));
         let github = GitHub::hosting(&folder);
-        github.repo().pushed_at = Some(time(NOW));
-        World {
+        let world = World {
             folder,
             github,
+            chat: Web::new(),
+            heard: [false; JOBS],
             random: Rng::with_seed(seed),
             now: time(NOW),
             published: [time(NOW); JOBS],
             is_dead: [false; JOBS],
+        };
+        world.run_workflows();
+        world
+    }
+
+    fn run_workflows(&self) {
+        let mut hosted = self.github.repo();
+        hosted.pushed_at = Some(self.now);
+        for job in [SILENT, LOUD] {
+            let ending = if self.is_dead[job] && job == LOUD { "failure" } else { "success" };
+            let log = if self.is_dead[job] { "HTTP Error 401: Unauthorized" } else { "Done" };
+            let work = Job::new("work").conclusion(ending).step("Work", ending).log(log);
+            let start = self.now - TimeDelta::minutes(5);
+            hosted.run(&format!("w{job}.yml"), start).conclusion(ending).job(work);
         }
     }
 
@@ -60,6 +91,7 @@ impl World {
             }
             self.github.repo().release(&format!("tag{job}"), self.published[job]);
         }
+        self.run_workflows();
         let open = self.github.open_issues();
         if let Some(issue) = self.random.choice(open).filter(|_| self.random.u8(..15) == 0) {
             self.github
@@ -75,22 +107,31 @@ impl World {
 
     /// Says whether a request may hang.
     fn misbehave(&mut self) -> bool {
-        let (mut random, rate, hangs) =
-            (self.random.fork(), self.random.u8(10..70), self.random.u8(..25) == 0);
+        let hangs = self.random.u8(..25) == 0;
         self.github.repo().issue_list_lag = self.random.usize(..3);
-        let mut hangs_left = usize::from(hangs);
-        self.github.inject(move |_| {
-            (random.u8(..100) < rate).then(|| match random.u8(..8) {
-                _ if std::mem::take(&mut hangs_left) > 0 => Fault::PerformedBut(Reply::hang()),
-                0 => Fault::status(500),
-                1 | 2 => Fault::status(503),
-                3 | 4 => Fault::performed_but(502),
-                5 => Fault::CutOff,
-                6 => Fault::Instead(Reply::retry_after(429, random.u64(1..90))),
-                _ => Fault::Instead(Reply::rate_limited(403, "2100-01-01")),
-            })
-        });
+        if hangs {
+            let method = if self.random.bool() { "GET" } else { "POST" };
+            self.github.on(method, "/issues").times(1).fault(Fault::PerformedBut(Reply::hang()));
+        }
+        chaos::misbehave(&self.github, self.random.u64(..), self.random.u8(10..70));
         hangs
+    }
+
+    /// Takes in the messages since the first `skipped`, which must be true.
+    fn listen(&mut self, skipped: usize, outcome: &Outcome) {
+        let posts = self.chat.requests().split_off(skipped);
+        assert!(posts.len() <= 1, "{} messages in one run\n{outcome}", posts.len());
+        for event in
+            posts.iter().flat_map(|post| post.json()["events"].as_array().cloned()).flatten()
+        {
+            let Some(job) = (0..JOBS).find(|job| event["job"] == format!("job{job}")) else {
+                continue;
+            };
+            let is_recovery = event["news"] == "recovered";
+            let is_true = event["news"] == "changed" || is_recovery != self.is_stale(job);
+            assert!(is_true, "untrue: {event}\n{outcome}");
+            self.heard[job] = !is_recovery;
+        }
     }
 
     /// Checks what must hold after any run, and gives the exit code.
@@ -99,17 +140,24 @@ impl World {
         self.github.repo().issue_list_lag = 0;
         self.github.forget_requests();
         let before = self.github.open_issues();
-        let run = freshdog(&self.folder, "--issues on")
+        let (is_chat_down, posts) =
+            (is_faulty && self.random.u8(..4) == 0, self.chat.requests().len());
+        let webhook = self.chat.serve("/hook", Reply::status(if is_chat_down { 503 } else { 200 }));
+        let run = freshdog(&self.folder, "--issues on --notify on --logbook book")
+            .env("FRESHDOG_WEBHOOK_URL", webhook)
             .github(&self.github)
             .in_actions("watchdog.yml")
             .now(self.now);
         let outcome = if is_faulty && self.misbehave() { run.impatient() } else { run }.json();
 
+        if !is_chat_down {
+            self.listen(posts, &outcome);
+        }
         let was_read = self
             .github
             .exchanges()
             .iter()
-            .any(|exchange| exchange.request.is("GET", "/releases") && !exchange.faulty);
+            .any(|it| it.request.path.contains("/releases") && !it.faulty);
         let any_stale = (0..JOBS).any(|job| self.is_stale(job));
         assert!(outcome.code != 0 || (was_read && !any_stale), "a false all-clear\n{outcome}");
         assert!(outcome.code != 1 || any_stale, "a false alarm\n{outcome}");
@@ -119,7 +167,8 @@ impl World {
         {
             let job = (0..JOBS).find(|job| title(*job) == issue.title);
             assert!(
-                was_read && !job.is_some_and(|job| self.is_stale(job)),
+                (was_read || job.is_none_or(|job| job == LOUD))
+                    && !job.is_some_and(|job| self.is_stale(job)),
                 "{} was closed\n{outcome}",
                 issue.title
             );
@@ -127,6 +176,7 @@ impl World {
         if !is_faulty {
             assert_eq!(outcome.code, i32::from(any_stale), "{outcome}");
             self.has_one_issue_for_each_failing_job(&outcome);
+            assert_eq!(self.heard, std::array::from_fn(|job| self.is_stale(job)), "{outcome}");
         }
         outcome.code
     }

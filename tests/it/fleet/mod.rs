@@ -8,6 +8,7 @@ mod privacy;
 mod recovery;
 mod sample;
 mod shards;
+mod simulation;
 mod sources;
 mod sweep;
 
