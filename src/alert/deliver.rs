@@ -1,6 +1,6 @@
 //! Gives a run's alarms to each channel, and adds to the report how that went.
 
-use super::alarm::{Alarm, Alarms, News};
+use super::alarm::{Alarm, Alarms, Cleared, News};
 use super::fleet;
 use super::issues::{IssueChannel, Issues, Owner};
 use super::memory::{Posted, Topic};
@@ -44,6 +44,8 @@ impl Channels<'_> {
             report.checks.extend(unseen);
         }
         if let Some(webhook) = &self.webhook {
+            let told = logged.get(&Topic::Fleet).filter(|_| self.issues.is_none());
+            report.checks.extend(told.and_then(|told| fleet::unseen(&alarms.shared, told, None)));
             logged.extend(issues.iter().flat_map(Issues::posted));
             checks.extend(self.post(webhook, alarms, issues.as_ref(), logged, report).await);
             if let Some(issues) = &mut issues {
@@ -76,6 +78,12 @@ impl Channels<'_> {
         };
         let removed: Vec<Topic> = posted.keys().filter(is_removed).cloned().collect();
         alarms.jobs.extend(removed.into_iter().map(Alarm::of_removed_job));
+
+        // Closing the fleet's issue is how a person says that a repository is gone on purpose.
+        let is_closed = issue_of(&Topic::Fleet).is_some_and(|issue| issue.closed.is_some());
+        if is_closed && alarms.shared.all_clear.is_some() && !alarms.shared.may_only_create {
+            alarms.shared.cleared = Cleared::ALL;
+        }
 
         let (mut events, mut after) = (Vec::new(), posted.clone());
         for alarm in alarms.iter() {

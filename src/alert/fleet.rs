@@ -194,10 +194,12 @@ pub fn unseen(alarm: &Alarm, told: &Told, issue: Option<String>) -> Option<Check
     let looks_healthy =
         alarm.topic == Topic::Fleet && alarm.all_clear.is_some() && !alarm.may_only_create;
     (looks_healthy && !alarm.unseen(told).is_empty()).then(|| {
-        let message = "cannot tell whether the failures in the fleet's issue have ended: a \
-                       repository, job or output is no longer seen, or its report is older than the alarm";
-        let fix = "check that the token still sees that repository; if it is gone on purpose, \
-                   close the issue";
+        let message = "cannot tell whether the failures reported earlier have ended: a repository, \
+                       job or output is no longer seen, or its report is older than the alarm";
+        let fix = format!(
+            "check that the token still sees that repository; if it is gone on purpose, {}",
+            if issue.is_some() { "close the issue" } else { "start a new logbook" }
+        );
         Check::new(Rule::Coverage, Status::Unverifiable, "issue", message).fix(fix).link(issue)
     })
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::memory::Topic;
 use super::privacy::Audience;
 use crate::model::{Block, Check, Report, Status, Verdict};
+use crate::render::fold::Folded;
 use crate::render::markdown;
 use crate::schedule::Time;
 use crate::text::escape::{markdown as plain, terminal};
@@ -54,10 +55,9 @@ pub fn of_job(block: &Block<'_>, links: &Links) -> String {
     });
     let linked: Vec<Check> = linked.collect();
     markdown::diagnosis(&Block {
-        job: block.job,
         title: block.title.clone(),
-        worst: block.worst,
         checks: linked.iter().collect(),
+        ..*block
     })
 }
 
@@ -72,7 +72,9 @@ pub fn of_shared(checks: &[&Check]) -> String {
     let item = |check: &&Check| {
         markdown::item(&Check { message: with_job(check), ..Check::clone(check) }, false)
     };
-    checks.iter().map(item).collect()
+    let folded = Folded::default().unknowns(checks, false);
+    let others = checks.iter().copied().filter(|check| !folded.holds(check));
+    folded.checks.iter().chain(others).map(|check| item(&check)).collect()
 }
 
 pub fn of_overflow(jobs: &[String]) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
+use chrono::{DateTime, NaiveDate, NaiveTime, SubsecRound, TimeDelta};
 
 use super::environment::Environment;
 use super::failure::Failure;
@@ -138,6 +138,14 @@ impl Invocation {
         report
     }
 
+    /// Code scanning refuses a result with no file, so one without belongs to the manifest.
+    pub fn for_sarif(&self, report: &Report) -> Report {
+        let (mut report, manifest) =
+            (self.for_github(report), self.name_on_github(&self.manifest_name()));
+        report.checks.iter_mut().for_each(|it| _ = it.file.get_or_insert_with(|| manifest.clone()));
+        report
+    }
+
     fn manifest_bytes(&self) -> std::io::Result<Vec<u8>> {
         let (file, mut bytes) = (std::fs::File::open(self.manifest_path())?, Vec::new());
         file.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
@@ -168,7 +176,7 @@ impl Invocation {
 pub fn parse_time(text: &str) -> Result<Time, String> {
     let date = || NaiveDate::parse_from_str(text, "%Y-%m-%d");
     DateTime::parse_from_rfc3339(text)
-        .map(|time| time.to_utc())
+        .map(|time| time.to_utc().trunc_subsecs(0))
         .or_else(|_| date().map(|date| date.and_time(NaiveTime::MIN).and_utc()))
         .map_err(|_| {
             "write a time such as 2026-08-17T15:00:00Z, or a date such as 2026-08-17".to_owned()

@@ -36,8 +36,11 @@ impl Outcome {
     /// The report in the format that the flags ask for.
     pub fn of_report(invocation: &Invocation, report: &Report) -> Outcome {
         let format = invocation.flags.format;
-        let is_for_github = matches!(format, Format::Github | Format::Sarif);
-        let renamed = is_for_github.then(|| invocation.for_github(report));
+        let renamed = match format {
+            Format::Github => Some(invocation.for_github(report)),
+            Format::Sarif => Some(invocation.for_sarif(report)),
+            _ => None,
+        };
         let shown = render::render(renamed.as_ref().unwrap_or(report), format, invocation.detail());
         Outcome::printing(shown).with_report(invocation, report, report)
     }

@@ -36,8 +36,9 @@ pub struct Options {
 
 pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Failure> {
     let format = invocation.flags.format;
-    if format == Format::Sarif {
-        return Err(Failure::usage("replay has no SARIF form", "use text, json, markdown or html"));
+    if matches!(format, Format::Sarif | Format::Prometheus) {
+        let problem = "replay has no SARIF form, and no metrics";
+        return Err(Failure::usage(problem, "use text, json, markdown or html"));
     }
     if flags.since.is_some_and(|since| since >= invocation.now) {
         return Err(Failure::usage("--since is not in the past", "give an earlier date"));

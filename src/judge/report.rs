@@ -6,7 +6,7 @@ use super::context::JobContext;
 use super::input::CheckInput;
 use super::job::{self, Findings};
 use super::waivers;
-use super::watchdog::{coverage, gap};
+use super::watchdog::{coverage, gap, presence};
 use crate::evidence::{Asked, Facts};
 use crate::model::{Part, Report};
 
@@ -40,6 +40,7 @@ pub fn report(input: &CheckInput<'_>, findings: Vec<Findings>) -> Report {
         report.checks.extend(checks);
         report.notes.extend(notes);
     }
+    presence::correct_fixes(input, &mut report.checks);
     report.checks.extend(waivers::review(input, &report.checks));
     report.checks.iter_mut().for_each(|check| check.repo = input.repo.clone());
     let mut seen = HashSet::new();

@@ -14,6 +14,8 @@ use crate::workflow::Workflow;
 /// GitHub disables the schedules of a public repository after this long without activity.
 const IDLE_LIMIT: TimeDelta = TimeDelta::days(60);
 const IDLE_WARNING: TimeDelta = TimeDelta::days(50);
+/// A workflow that is still enabled after this long is kept alive in some other way than by pushes.
+const KEPT_ALIVE: TimeDelta = TimeDelta::days(67);
 
 pub fn judge(cx: &JobContext<'_>) -> Asked<Vec<Check>> {
     match (unreadable(cx), cx.workflow) {
@@ -94,7 +96,9 @@ pub fn on_github(input: &CheckInput<'_>, facts: &Facts, workflow: &Workflow) -> 
                 Some(pushed) => Some(pushed),
                 None => facts.ask(HeadTime)?.ok().and_then(|time| *time),
             };
-            match pushed.filter(|pushed| input.now - *pushed >= IDLE_WARNING) {
+            match pushed
+                .filter(|pushed| (IDLE_WARNING..KEPT_ALIVE).contains(&(input.now - *pushed)))
+            {
                 Some(pushed) => {
                     let (idle, last_day) =
                         (words::span(input.now - pushed), words::day(after(pushed, IDLE_LIMIT)));

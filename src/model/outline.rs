@@ -2,6 +2,7 @@
 
 use super::report::worst_of;
 use super::{Check, JobReport, Report, Rule, Status, Verdict};
+use crate::schedule::Time;
 use crate::text::words;
 use std::cmp::Reverse;
 
@@ -13,17 +14,25 @@ pub struct Block<'a> {
     pub checks: Vec<&'a Check>,
     /// The status of the worst of them.
     pub worst: Status,
+    /// How many unverifiable checks were taken out of `checks`, to be shown with those of other jobs.
+    pub folded_unknowns: usize,
+    pub now: Time,
 }
 
 impl<'a> Block<'a> {
     /// A job with nothing worse than warnings is healthy.
     pub fn status(&self) -> Status {
-        self.lead().map_or(self.worst, |check| check.status)
+        let shown = self.lead().map_or(self.worst, |check| check.status);
+        if self.folded_unknowns > 0 { shown.max(Status::Unverifiable) } else { shown }
     }
 
     /// The check that heads the block: the worst one, or what shows best that the job is healthy.
     pub fn lead(&self) -> Option<&'a Check> {
-        let checks = self.checks.iter().copied();
+        let may_lead = |check: &&Check| {
+            let is_an_age = check.rule == Rule::OutputAge && check.status != Status::Warning;
+            self.folded_unknowns == 0 || check.status.is_red() || is_an_age
+        };
+        let checks = self.checks.iter().copied().filter(may_lead);
         checks.min_by_key(|check| {
             let weight = match (check.status, check.rule) {
                 (status, _) if status.is_red() => Some(status),
@@ -38,14 +47,36 @@ impl<'a> Block<'a> {
     }
 
     pub fn headline(&self) -> String {
-        let Some(lead) = self.lead() else { return "nothing was checked".to_owned() };
-        let siblings = self.checks.iter().filter(|check| check.rule == Rule::OutputAge);
-        match siblings.filter(|check| check.status == Status::Ok).count() {
-            fresh @ 2.. if lead.status == Status::Ok => {
-                format!("{}, and {} fresh", lead.message, words::count(fresh - 1, "more output"))
-            }
-            _ => lead.message.clone(),
-        }
+        let unknowns = format!("{} unverifiable", words::count(self.folded_unknowns, "check"));
+        let Some(lead) = self.lead() else {
+            return if self.folded_unknowns > 0 { unknowns } else { "nothing was checked".into() };
+        };
+        let fresh = self.fresh_outputs().filter(|_| lead.status == Status::Ok);
+        let fresh = fresh.map(|outputs| format!("also fresh: {outputs}"));
+        let unknowns = (self.folded_unknowns > 0 && !lead.status.is_red()).then_some(unknowns);
+        [lead.message.clone()]
+            .into_iter()
+            .chain(fresh)
+            .chain(unknowns)
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+
+    /// The fresh outputs that the headline does not name.
+    pub fn fresh_row(&self) -> Option<String> {
+        self.fresh_outputs().filter(|_| self.lead().is_some_and(|lead| lead.status != Status::Ok))
+    }
+
+    /// Those besides the lead, with their ages, oldest first.
+    fn fresh_outputs(&self) -> Option<String> {
+        let mut fresh = self.rows(true);
+        fresh.retain(|check| check.rule == Rule::OutputAge && check.status == Status::Ok);
+        fresh.sort_by_key(|check| check.last_change);
+        let with_age = |check: &&Check| match check.last_change {
+            Some(time) => format!("{} ({} old)", check.subject, words::span(self.now - time)),
+            None => check.subject.clone(),
+        };
+        (!fresh.is_empty()).then(|| words::some_of(&fresh.iter().map(with_age).collect::<Vec<_>>()))
     }
 
     /// The checks below the headline: failures, causes, unknowns, then the rest.
@@ -72,6 +103,8 @@ impl Report {
                 _ => job.name.clone(),
             },
             worst: worst_of(&checks),
+            folded_unknowns: 0,
+            now: self.now,
             checks,
         });
         let mut blocks: Vec<Block<'_>> = blocks.collect();

@@ -14,6 +14,8 @@ pub enum Format {
     Sarif,
     /// One self-contained page
     Html,
+    /// For node_exporter's textfile collector
+    Prometheus,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,6 @@ pub enum Detail {
     /// Only what needs attention.
     Quiet,
     Normal,
-    /// Passing checks too.
+    /// Passing checks too, and each finding on a line of its own.
     Verbose,
 }

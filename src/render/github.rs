@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{json, markdown};
+use super::fold::Folded;
+use super::{Detail, json, markdown};
 use crate::model::{Check, Report, Status};
 use crate::text::escape::{command_message, command_property, terminal};
 
@@ -11,10 +12,11 @@ const SUMMARY_LIMIT: usize = 1_000_000;
 
 /// Worst first, because a step shows only ten of each kind.
 pub fn annotations(report: &Report) -> String {
-    let mut checks: Vec<&Check> = report.checks.iter().collect();
-    checks.retain(|check| check.status >= Status::Warning);
+    let (mut checks, with_repo) = (Vec::from_iter(&report.checks), report.spans_repositories());
+    let folded = Folded::default().unknowns(&checks, with_repo);
+    checks.retain(|check| check.status >= Status::Warning && !folded.holds(check));
+    checks.extend(&folded.checks);
     checks.sort_by_key(|check| Reverse(check.status));
-    let with_repo = report.spans_repositories();
     checks.into_iter().map(|check| annotation(check, with_repo)).collect()
 }
 
@@ -33,7 +35,7 @@ fn annotation(check: &Check, with_repo: bool) -> String {
 }
 
 pub fn summary(report: &Report) -> String {
-    crate::text::words::cut(&markdown::render(report), SUMMARY_LIMIT)
+    crate::text::words::cut(&markdown::render(report, Detail::Normal), SUMMARY_LIMIT)
 }
 
 /// Lines for `GITHUB_OUTPUT`.

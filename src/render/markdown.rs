@@ -1,9 +1,11 @@
 //! The report in Markdown, for summaries and issues.
 
+use super::Detail;
+use super::layout::Layout;
 use crate::model::{Block, Check, Report, Status, Verdict};
 use crate::text::escape::{code, markdown, terminal};
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, detail: Detail) -> String {
     let verdict = match report.verdict() {
         Verdict::Ok => "# freshdog: all is well",
         Verdict::Failing => "# freshdog: failing",
@@ -12,24 +14,27 @@ pub fn render(report: &Report) -> String {
     };
     let checked = crate::text::words::minute(report.now);
     let mut out = format!("{verdict}\n\n{} · checked {checked}\n", report.tally());
-    let (troubled, healthy): (Vec<Block<'_>>, Vec<Block<'_>>) = report
-        .blocks()
-        .into_iter()
-        .partition(|block| !block.rows(false).is_empty() || block.status().is_red());
+    let Layout { blocks, mut general } = Layout::of(report, detail == Detail::Verbose);
+    general.retain(|check| check.status != Status::Ok);
+    let (troubled, healthy): (Vec<Block<'_>>, Vec<Block<'_>>) =
+        blocks.into_iter().partition(|block| {
+            !block.rows(false).is_empty() || block.lead().is_some_and(|lead| lead.status.is_red())
+        });
     for block in &troubled {
         let status = block.status().word().to_uppercase();
         out += &format!("\n## {status}: {}\n\n{}", markdown(&block.title), diagnosis(block));
     }
     if !healthy.is_empty() {
-        out += "\n## Healthy jobs\n\n| Job | Status | Evidence |\n|---|---|---|\n";
+        let is_unsure = healthy.iter().any(|block| block.status().is_red());
+        let heading = if is_unsure { "Jobs with no known fault" } else { "Healthy jobs" };
+        out += &format!("\n## {heading}\n\n| Job | Status | Evidence |\n|---|---|---|\n");
     }
     for block in &healthy {
         let cell = |text: &str| markdown(text).replace('|', "\\|");
         let status = block.status().word();
         out += &format!("| {} | {status} | {} |\n", cell(&block.title), cell(&block.headline()));
     }
-    let with_repo = report.spans_repositories();
-    let general = report.general(false).into_iter().map(|check| item(check, with_repo));
+    let general = general.iter().map(|check| item(check, false));
     let notes = report.notes.iter().map(|note| format!("- **note**: {}\n", markdown(note)));
     let issues = report.issues.iter().filter_map(|url| link("Open issue", url));
     let rest: String =
@@ -58,6 +63,7 @@ pub fn diagnosis(block: &Block<'_>) -> String {
         out += &format!("- {link}\n");
     }
     out.extend(block.rows(false).into_iter().map(|check| item(check, false)));
+    out.extend(block.fresh_row().map(|outputs| format!("- **fresh**: {}\n", markdown(&outputs))));
     out
 }
 

@@ -15,6 +15,10 @@ pub fn render(report: &Report) -> String {
     let findings = || report.checks.iter().filter(|check| check.status >= Status::Warning);
     let rules: BTreeSet<Rule> = findings().map(|check| check.rule).collect();
     let notes = report.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
+    let warning = "NOT REVIEWABLE: nothing was verified, so this is no all-clear";
+    let warning = json!({"level": "warning", "message": message(warning)});
+    // An empty list of results must not look like success.
+    let notes = notes.chain((report.verdict() == Verdict::NotReviewable).then_some(warning));
     json::pretty(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -25,8 +29,8 @@ pub fn render(report: &Report) -> String {
                 "rules": rules.into_iter().map(rule).collect::<Vec<Value>>(),
             }},
             "invocations": [{
-                // An empty list of results must not look like success.
-                "executionSuccessful": report.verdict() != Verdict::NotReviewable,
+                // Code scanning rejects the upload when this is false.
+                "executionSuccessful": !findings().any(|check| check.rule == Rule::Usage),
                 "toolExecutionNotifications": notes.collect::<Vec<Value>>(),
             }],
             "columnKind": "unicodeCodePoints",
@@ -40,20 +44,22 @@ fn rule(rule: Rule) -> Value {
     json!({
         "id": rule.id(),
         "shortDescription": {"text": explain::summary(rule)},
+        "fullDescription": {"text": explain::summary(rule)},
         "help": {"text": section, "markdown": section},
     })
 }
 
-/// In SARIF, square brackets make a link.
+/// In SARIF, square brackets make a link, and braces a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
 fn result(check: &Check) -> Value {
     let fix = check.fix.as_ref().map(|fix| format!(". Fix: {fix}")).unwrap_or_default();
-    // Code scanning refuses a result with no file, so one without belongs to the manifest.
-    let path = utf8_percent_encode(check.file.as_deref().unwrap_or("watchdog.toml"), NOT_IN_URI)
-        .to_string();
+    let path =
+        utf8_percent_encode(check.file.as_deref().unwrap_or_default(), NOT_IN_URI).to_string();
+    let (line, column) = (check.line.unwrap_or(1), check.column.unwrap_or(1));
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let identity = format!("{:?}", (&check.repo, &check.job, check.rule.id(), &check.subject));
     let fingerprint: String =
@@ -68,8 +74,8 @@ fn result(check: &Check) -> Value {
         "message": message(&format!("{}{fix}", check.message)),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": format!("{scheme}{path}")},
-            "region": {"startLine": check.line.unwrap_or(1), "startColumn": check.column.unwrap_or(1)},
+            "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
         }}],
-        "partialFingerprints": {"freshdog/v1": fingerprint},
+        "partialFingerprints": {"freshdog/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     })
 }

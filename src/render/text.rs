@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use super::Detail;
+use super::layout::{Layout, needs_attention};
 use crate::model::{Block, Check, Report, Status, Verdict};
 use crate::text::escape::terminal;
 
@@ -14,9 +15,10 @@ const BOLD: Style = Style::new().bold();
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let verbose = detail == Detail::Verbose;
-    let mut blocks = report.blocks();
-    blocks.retain(|block| detail != Detail::Quiet || block.worst >= Status::Warning);
-    let general = report.general(verbose);
+    let Layout { mut blocks, general } = Layout::of(report, verbose);
+    blocks.retain(|block| {
+        detail != Detail::Quiet || (block.worst >= Status::Warning && needs_attention(block))
+    });
     let statuses = blocks.iter().map(Block::status).chain(general.iter().map(|check| check.status));
     let margin = statuses.map(|status| status.word().len()).max().unwrap_or(0).max("note".len());
 
@@ -26,9 +28,8 @@ pub fn render(report: &Report, detail: Detail) -> String {
         let why = "nothing was verified, so this is no all-clear";
         paragraphs.push(vec![format!("{style}NOT REVIEWABLE{style:#}  {why}")]);
     }
-    let with_repo = report.spans_repositories();
     let general = general.iter().map(|check| {
-        let mut lines = vec![head(check.status, margin, &terminal(&check.sentence(with_repo)))];
+        let mut lines = vec![head(check.status, margin, &terminal(&check.message))];
         lines.extend(advice(check, margin + 2));
         (check.status, lines)
     });
@@ -65,7 +66,13 @@ fn job(block: &Block<'_>, margin: usize, verbose: bool) -> Vec<String> {
     let story = block.job.story.iter().chain(&block.job.link);
     lines.extend(story.map(|line| format!("{:margin$}  {}", "", terminal(line))));
     lines.extend(block.lead().into_iter().flat_map(|lead| advice(lead, margin + 2)));
+    let runbook = block.job.runbook.iter().filter(|_| block.worst.is_failure());
+    lines.extend(
+        runbook.map(|url| format!("{:margin$}  {DIM}runbook:{DIM:#} {}", "", terminal(url))),
+    );
     lines.extend(rows(&block.rows(verbose)));
+    let (fresh, style) = (block.fresh_row().filter(|_| !verbose), style(Status::Ok));
+    lines.extend(fresh.map(|outputs| format!("  {style}fresh{style:#}  {}", terminal(&outputs))));
     lines
 }
 

@@ -14,6 +14,7 @@
 mod support;
 
 mod action;
+mod alerts;
 mod graphql;
 mod openapi;
 mod stores;

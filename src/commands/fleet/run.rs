@@ -251,6 +251,9 @@ fn outcome(invocation: &Invocation, fleet: &FleetReport) -> Outcome {
             report.checks.iter_mut().for_each(|check| check.file = None);
             render::render(&report, Format::Github, invocation.detail())
         }
+        Format::Sarif => {
+            render::render(&invocation.for_sarif(&fleet.report), Format::Sarif, invocation.detail())
+        }
         format => render::render(&fleet.report, format, invocation.detail()),
     };
     Outcome::printing(shown).with_report(invocation, &fleet.report, fleet)

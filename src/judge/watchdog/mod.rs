@@ -2,4 +2,5 @@
 
 pub mod coverage;
 pub mod gap;
+pub mod presence;
 pub mod token_expiry;

@@ -1,5 +1,6 @@
 //! The alarm always arrives, once.
 
+mod calm;
 mod faults;
 mod first_format;
 mod hostile_text;

@@ -191,3 +191,22 @@ fn an_expiry_that_is_the_present_time_is_no_expiry() {
     github.add_header("date", "Mon, 17 Aug 2026 15:00:00 GMT");
     alerting(&repo, &github).token(Token::Settings).run().exits(1).never_says("expires");
 }
+
+#[test]
+fn a_schedule_that_outlives_githubs_idle_limit_raises_no_alarm() {
+    let repo = Repo::new();
+    repo.workflow(
+        "w.yml",
+        "on: {schedule: [{cron: '5 5 * * *'}]}\njobs: {a: {runs-on: x, steps: [run: ./a]}}",
+    );
+    repo.manifest("[[job]]\nname = 'a'\nworkflow = 'w.yml'").commit(days_ago(200));
+    let github = GitHub::hosting(&repo);
+    for (idle, status) in [(55, "warning"), (200, "ok")] {
+        github.repo().pushed_at = Some(days_ago(idle));
+        freshdog(&repo, "--only workflows")
+            .github(&github)
+            .json()
+            .rule("workflow-state")
+            .is(status);
+    }
+}

@@ -169,3 +169,26 @@ fn an_issue_of_the_first_release_is_taken_over_without_a_comment() {
         assert!(!fleet.github.only_issue().is_open());
     }
 }
+
+#[test]
+fn the_webhook_hears_of_no_recovery_until_a_person_lets_a_lost_repository_go() {
+    for memory in ["--issues on", "--logbook book"] {
+        let (fleet, chat) = (Fleet::of(1), Web::new());
+        fleet.host_stale("acme/stale");
+        let run = || {
+            let run = fleet.run(&format!("acme {memory} --notify on --webhook json"));
+            run.token(Token::Default)
+                .env("FRESHDOG_WEBHOOK_URL", chat.serve("/", Reply::ok("")))
+                .run()
+        };
+        run().exits(1);
+        fleet.github.repo_named("acme/stale").private = true;
+        run().exits(3);
+        assert_eq!(chat.requests().len(), 1);
+        if memory == "--issues on" {
+            fleet.github.repo().issue(1).close("completed", NOW);
+            run().exits(0);
+            assert_eq!(chat.requests()[1].json()["events"][0]["news"], "recovered");
+        }
+    }
+}
