@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 
-use super::Output;
+use super::{Output, dates};
 use crate::evidence::committed::TEXT_SAMPLE;
 use crate::evidence::lineage::{Lineages, Measure, Traits, Write};
 use crate::judge::outputs::shrink::{self, SMALL, Shrunk};
 use crate::manifest::{DataFormat, Share};
 use crate::schedule::Time;
-use crate::text::dates;
 
 /// Fewer versions than this show nothing.
 const FEW: usize = 5;
@@ -65,7 +64,7 @@ fn max_shrink(all: &[&Lineage], now: Time) -> Option<(Share, Vec<Shrunk>)> {
     // A file that fills up over a month or a year starts small again, whether or not it has yet.
     let may_restart = |lineage: &&Lineage| {
         let names: BTreeSet<&String> = lineage.iter().map(|write| &write.name).collect();
-        let is_dated = names.iter().any(|name| dates::series(name).is_some());
+        let is_dated = names.iter().any(|name| dates::family(name).is_some());
         is_dated && names.len() < FEW && lineage.len() > names.len() * 2
     };
     if sizes().max()? < SMALL || all.iter().any(may_restart) {

@@ -19,6 +19,8 @@ const CASES: &[Case] = &[
     ("path = 'one.json', timestamp = '$.at', contains = 'absent'", "stale", Some(77), false),
     ("path = 'one.json', author = 'github-actions'", "stale", Some(20), false),
     ("path = 'stamped.txt', ignore_lines = '^generated'", "stale", Some(30), false),
+    ("path = 'shrunk.txt', max_shrink = '50%'", "broken", Some(2), false),
+    ("path = 'stamped.txt', max_shrink = '50%', ignore_dates = true", "ok", Some(2), false),
     ("path = 'grows'", "ok", Some(2), false),
     ("path = 'grows', each = true", "stale", Some(60), false),
     ("path = 'grows', format = 'json'", "broken", Some(2), false),
@@ -72,6 +74,7 @@ fn history() -> Repo {
         .write("sp ace \"é\".json", "[1, 2]")
         .write("binary.bin", b"a\0b\n");
     repo.write("long.txt", "x".repeat(600_000) + "the end").write("one.json", "{}");
+    repo.write("shrunk.txt", "row\n".repeat(99));
     repo.write("mark.txt", "\u{feff}").write("old/a.txt", "old").write("stamps/README", "x");
     repo.write(
         "lfs.bin",
@@ -92,7 +95,7 @@ fn history() -> Repo {
     repo.branch("feeds").write("feed.json", "[1, 2]").commit(days_ago(3)).switch("main");
     repo.write("stamped.txt", "generated 4\nrows 2\n").write("grows/2026/08/b.json", "[1");
     repo.write("stamps/new.json", dated(3)).write("recalled/new.json", dated(3));
-    repo.write("new/a.txt", "new");
+    repo.write("new/a.txt", "new").write("shrunk.txt", "row\n");
     repo.delete("deleted.json")
         .delete("pruned/a")
         .write("mixed/notes.md", "edited")

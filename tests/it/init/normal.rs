@@ -36,6 +36,7 @@ fn max_shrink_leaves_room_for_the_swings_of_the_past_but_not_for_its_junk() {
     assert!(with(|day| if day == 30 { 0 } else { 500 }).contains("max_shrink = 75%"));
     assert!(with(|day| if day % 7 == 3 { 200 } else { 500 }).contains("max_shrink = 90%"));
     assert!(!with(|day| if day % 7 == 3 { 0 } else { 500 }).contains("max_shrink"));
+    assert!(keys("7-a.json", |day| list(500 - day, 0)).contains("max_shrink"));
     assert!(!keys("%Y-a.json", |day| list(500 - day, 0)).contains("max_shrink"));
 }
 
