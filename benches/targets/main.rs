@@ -1,6 +1,6 @@
 //! Measures freshdog against its targets. See docs/performance.md.
 //!
-//! `cargo bench -- [history] [audit] [requests] [jobs] [growth] [fleet] [--corpus DIR]`
+//! `cargo bench -- [history] [audit] [requests] [logs] [jobs] [growth] [fleet] [--corpus DIR]`
 
 #[path = "../../tests/it/fleet/graph/mod.rs"]
 #[allow(dead_code, reason = "the benchmark injects no fault")]
@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use measure::Targets;
 
-const PARTS: [&str; 6] = ["history", "jobs", "growth", "audit", "requests", "fleet"];
+const PARTS: [&str; 7] = ["history", "jobs", "growth", "audit", "requests", "logs", "fleet"];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -53,6 +53,7 @@ fn main() -> ExitCode {
             "growth" => growth::run(&mut targets),
             "audit" => audit::run(corpus.as_deref(), &mut targets),
             "requests" => network::check(&mut targets),
+            "logs" => network::logs(&mut targets),
             _ => network::fleet(&mut targets),
         }
     }

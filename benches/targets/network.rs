@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::graph::Graph;
 use crate::measure::{Cost, Targets, median_of, once};
 use crate::sample;
-use crate::support::{GitHub, Repo, Token, days_ago, freshdog};
+use crate::support::{GitHub, Job, Repo, Token, days_ago, freshdog};
 
 const LATENCY: Duration = Duration::from_millis(50);
 const MINUTE: Duration = Duration::from_secs(60);
@@ -32,12 +32,39 @@ pub fn check(targets: &mut Targets) {
     let run = || freshdog(&clone, "check --issues on").github(&github).in_actions("watchdog.yml");
 
     run().run().exits(0);
-    let requests = github.exchanges().len();
+    let requests = github.exchanges().len() + github.downloads().len();
     let (outcome, cost) = median_of(run());
     outcome.exits(0);
     println!("  10 jobs, depth-1 clone, default token, issues on: {cost}");
-    targets.at_most("requests", requests as f64, 50.0);
+    targets.at_most("requests", requests as f64, 60.0);
     targets.at_most("seconds", cost.seconds, 1.0);
+}
+
+/// A job without outputs, whose last run has `legs` jobs that each print `bytes`.
+fn logged(legs: usize, bytes: usize) -> (usize, Cost) {
+    let repo = Repo::new();
+    repo.manifest("[[job]]\nname = 'sweep'\nworkflow = 'sweep.yml'");
+    repo.workflow("sweep.yml", &sample::workflow("sweep", None)).commit(days_ago(1));
+    let github = GitHub::hosting(&repo);
+    let line = "fetched item 4021 of 9000 from the second page, with no error (200 OK)\n";
+    let stamped = line.len() + "2026-03-02T04:17:03.1204311Z ".len();
+    let leg = |number: usize| {
+        let job = Job::new(&format!("sweep ({number})")).script("Work", "./sweep", &[]);
+        job.prints(&line.repeat(bytes / stamped))
+    };
+    github.repo().run("sweep.yml", days_ago(1)).jobs = (0..legs).map(leg).collect();
+    let (outcome, cost) = once(&freshdog(&repo, "check -v").github(&github).command());
+    outcome.exits(0).says("nor its log");
+    (github.downloads().len(), cost)
+}
+
+pub fn logs(targets: &mut Targets) {
+    let (logs, cost) = logged(100, 70_000);
+    println!("  a matrix of 100 legs: {cost}");
+    targets.at_most("logs read", logs as f64, 3.0);
+    let (_, cost) = logged(1, 200_000_000);
+    println!("  a log of 200 MB: {cost}");
+    targets.at_most("megabytes", cost.megabytes, 100.0);
 }
 
 pub fn fleet(targets: &mut Targets) {

@@ -4,7 +4,7 @@ use chrono::{SecondsFormat, TimeDelta};
 
 use super::{Context, Question};
 use crate::github::{Listing, Route, needing};
-use crate::model::{Fact, Run, RunJob, RunList};
+use crate::model::{Conclusion, Fact, Run, RunJob, RunList};
 use crate::schedule::Time;
 
 /// GitHub ends a filtered list at 1,000 runs.
@@ -81,5 +81,21 @@ impl Question for JobsOf {
         }
         let route = Route::new("actions/runs").segment(self.0).path("jobs").with("per_page", 100);
         context.api()?.list_all(route, Some("jobs")).await.map_err(needing("actions: read"))
+    }
+}
+
+/// The repository's latest scheduled runs that failed at startup, of any workflow or none.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct FailedStarts;
+
+impl Question for FailedStarts {
+    type Answer = Vec<Run>;
+
+    async fn read(&self, context: &Context) -> Fact<Vec<Run>> {
+        let route = Route::new("actions/runs").with("event", "schedule").with("per_page", 100);
+        let listing = context.api()?.list(route, Some("workflow_runs"), 1, |_| true).await;
+        let mut runs: Vec<Run> = listing.map_err(needing("actions: read"))?.items;
+        runs.retain(|run| run.conclusion == Conclusion::StartupFailure);
+        Ok(runs)
     }
 }

@@ -95,11 +95,11 @@ impl Question for BranchRules {
 
     async fn read(&self, context: &Context) -> Fact<Vec<String>> {
         let route = Route::new("rules/branches").segment(&self.0).with("per_page", 100);
-        let rules = context
-            .api()?
-            .list_all::<BranchRule>(route, None)
-            .await
-            .map_err(unknown("branch rules"))?;
-        Ok(rules.into_iter().map(|rule| rule.kind).collect())
+        match context.api()?.list_all::<BranchRule>(route, None).await {
+            Ok(rules) => Ok(rules.into_iter().map(|rule| rule.kind).collect()),
+            // A plan or a server that has no rules answers so.
+            Err(error) if matches!(error.status(), Some(403 | 404)) => Ok(Vec::new()),
+            Err(error) => Err(unknown("branch rules")(error)),
+        }
     }
 }

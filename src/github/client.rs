@@ -1,6 +1,6 @@
 //! Sends one call to GitHub, through its retries, redirects and rate limits.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use super::ApiError;
-use crate::net::{self, Budget, Fault, REDIRECT_LIMIT, Repeat, Reply, Retries, Web};
+use crate::net::{self, Budget, Fault, REDIRECT_LIMIT, Repeat, Reply, Retries, Sink, Web};
 use crate::schedule::Time;
 
 /// Far below GitHub's secondary limit of 100.
@@ -49,6 +49,7 @@ pub struct Call {
     pub repeat: Repeat,
     /// How much of the reply to read.
     pub limit: usize,
+    pub sink: Option<Rc<RefCell<dyn Sink>>>,
 }
 
 impl Call {
@@ -61,6 +62,7 @@ impl Call {
             body: None,
             repeat: Repeat::Safe,
             limit: REPLY_LIMIT,
+            sink: None,
         }
     }
 
@@ -175,7 +177,14 @@ impl Client {
                 // Logs and assets come from another host, which must not see the token.
                 self.shared
                     .web
-                    .fetch(&call.method, &url, &HeaderMap::new(), call.limit, &self.budget)
+                    .fetch_into(
+                        &call.method,
+                        &url,
+                        &HeaderMap::new(),
+                        call.limit,
+                        &self.budget,
+                        call.sink.as_deref(),
+                    )
                     .await?
             } else {
                 return Err(
@@ -247,7 +256,7 @@ impl Client {
             request =
                 request.header(header::CONTENT_TYPE, "application/json").body(body.to_string());
         }
-        Reply::receive(request, call.limit, &self.budget).await
+        Reply::receive_into(request, call.limit, &self.budget, call.sink.as_deref()).await
     }
 
     fn refusal(&self, reply: &Reply) -> ApiError {

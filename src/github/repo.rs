@@ -12,7 +12,7 @@ use url::Url;
 
 use super::replies::{Repository, User};
 use super::{ApiError, Call, Client, RepoName};
-use crate::net::{Budget, Fault, Repeat, Reply};
+use crate::net::{Budget, Fault, Repeat, Reply, Sink};
 
 /// The sizes in which a paged list is asked for. Each divides the one before it.
 const PAGE_SIZES: [usize; 3] = [100, 20, 5];
@@ -268,6 +268,16 @@ impl RepoApi {
         limit: usize,
     ) -> Result<Reply, ApiError> {
         self.read(&Call { accept, limit, ..Call::get(self.url(&route).await) }).await
+    }
+
+    /// Like `download`, but the bytes go to `sink` as they arrive.
+    pub async fn stream(
+        &self,
+        route: Route,
+        limit: usize,
+        sink: Rc<RefCell<dyn Sink>>,
+    ) -> Result<Reply, ApiError> {
+        self.read(&Call { limit, sink: Some(sink), ..Call::get(self.url(&route).await) }).await
     }
 
     pub async fn write<T: DeserializeOwned>(

@@ -1,5 +1,6 @@
 //! The static rules' findings, weighed by what is known of the repository.
 
+use super::access::logs::{self, Delivered};
 use super::access::secrets::{is_set, needed};
 use super::context::JobContext;
 use crate::audit::{self, Finding};
@@ -53,7 +54,11 @@ fn silent_skip(cx: &JobContext<'_>, Finding { check, secrets, .. }: Finding) -> 
             .chain(stand_ins.map(|(kind, name)| (*kind, name)));
         names.map(move |(kind, name)| {
             let environment = known.and_then(|known| known.environment.as_ref());
-            Ok(is_set(cx, kind, name, environment)?.is_ok_and(|(is_set, _)| is_set))
+            Ok(match is_set(cx, kind, name, environment)? {
+                Ok((is_set, _)) => is_set,
+                Err(_) => logs::credential(cx, kind, name, environment)?
+                    .is_some_and(|logged| logged.shown == Delivered::Set),
+            })
         })
     });
     Ok(match together(answers)?.contains(&true) {

@@ -34,6 +34,8 @@ pub struct CheckInput<'a> {
     pub may_read: fn(&Output) -> bool,
     /// Whether a `silent-skip` finding still fails when `--only` leaves secrets out.
     pub doubts_unasked_secrets: bool,
+    /// Logs are read only where something is wrong, or may be hidden by `continue-on-error`.
+    pub spares_logs: bool,
     pub presence: Presence,
     pub running: Option<Running>,
     /// How long GitHub keeps runs.
@@ -65,6 +67,7 @@ impl<'a> CheckInput<'a> {
             strict: false,
             may_read: |_| true,
             doubts_unasked_secrets: true,
+            spares_logs: false,
             presence: Presence::default(),
             running: None,
             retention: TimeDelta::days(90),

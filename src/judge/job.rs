@@ -6,8 +6,8 @@ use super::access::{permissions, secrets};
 use super::context::JobContext;
 use super::output_state::OutputState;
 use super::outputs;
-use super::runs::{self, diagnosis};
-use super::{CheckInput, audit_findings, waivers, workflow_state};
+use super::runs::{self, diagnosis, suspects, work_rule};
+use super::{CheckInput, audit_findings, causes, waivers, workflow_state};
 use crate::evidence::repository::RepositoryInfo;
 use crate::evidence::{Asked, together};
 use crate::manifest::Job;
@@ -32,18 +32,24 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
 
     let own_checks =
         |states: &[OutputState]| states.iter().flat_map(|state| state.checks.clone()).collect();
+    let work = match input.asks(Part::Runs) {
+        true => work_rule::judge(cx, states),
+        false => Ok(Default::default()),
+    };
     type Judge<'a> = &'a dyn Fn() -> Asked<Vec<Check>>;
-    let parts: [(Part, Judge<'_>); 6] = [
+    let parts: [(Part, Judge<'_>); 7] = [
         (Part::Outputs, &|| states.map(own_checks)),
         (Part::Workflows, &|| workflow_state::judge(cx)),
         (Part::Runs, &|| runs::judge(cx, states)),
+        (Part::Runs, &|| suspects::judge(cx, states?)),
         (Part::Secrets, &|| secrets::judge(cx, states)),
         (Part::Permissions, &|| permissions::judge(cx, states)),
         (Part::Workflows, &|| audit_findings::judge(cx)),
     ];
     let asked = parts.iter().filter(|(part, _)| input.asks(*part));
     let mut checks: Vec<Check> = together(asked.map(|(_, judge)| judge()))?.concat();
-    let states = states?;
+    let (states, (work, unread_log)) = (states?, work?);
+    checks.extend(work);
     if !input.asks(Part::Workflows) && input.only != [Part::Outputs] {
         checks.extend(workflow_state::unreadable(cx));
     }
@@ -55,20 +61,20 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
         crate::audit::ignores::apply(workflow, set, &mut checks);
     }
     waivers::apply(input.manifest, input.now, &mut checks);
-    let has_stopped = mark_causes(&mut checks);
 
     let mut report = JobReport::new(&job.name, input.repo.as_deref());
-    if has_stopped && input.asks(Part::Runs) {
+    if causes::has_stopped(&checks) && input.asks(Part::Runs) {
         diagnosis::tell(cx, states, &mut report)?;
-        outputs::quiet::suggest(cx, &mut report, &mut checks);
     }
+    causes::mark(&mut checks, report.stopped);
+    outputs::quiet::suggest(cx, &mut report, &mut checks);
     report.sizes = states.iter().flat_map(|state| state.sizes.clone()).collect();
     let not_followed = workflow
         .filter(|_| input.asks(Part::Workflows))
         .map(|workflow| &workflow.summary.not_followed);
     let notes =
         states.iter().flat_map(|state| &state.note).chain(not_followed.into_iter().flatten());
-    let notes = notes.cloned().chain(fork_note(cx, &checks)?).collect();
+    let notes = notes.cloned().chain(unread_log).chain(fork_note(cx, &checks)?).collect();
     Ok(Findings { job: Some(report), checks, notes })
 }
 
@@ -97,23 +103,8 @@ fn excuse_while_pending(checks: &mut [Check]) {
     let all_pending =
         |rule: Rule| of(rule).count() > 0 && of(rule).all(|status| status == Status::Pending);
     if all_pending(Rule::OutputAge) || all_pending(Rule::WorkflowRuns) {
-        let is_about_an_output =
-            |check: &Check| matches!(check.rule, Rule::OutputAge | Rule::OutputContent);
-        let unanswered = checks.iter_mut().filter(|check| check.status == Status::Unverifiable);
-        unanswered
-            .filter(|check| !is_about_an_output(check))
-            .for_each(|check| check.status = Status::Pending);
+        let is_open =
+            |check: &&mut Check| check.status == Status::Unverifiable && check.rule.needs_a_run();
+        checks.iter_mut().filter(is_open).for_each(|check| check.status = Status::Pending);
     }
-}
-
-/// Marks each broken check as a cause. A warning stays a cause only if delivery has stopped.
-/// Returns whether it has stopped.
-fn mark_causes(checks: &mut [Check]) -> bool {
-    let is_symptom = |check: &Check| matches!(check.rule, Rule::OutputAge | Rule::OutputContent);
-    let has_stopped = checks.iter().any(|check| is_symptom(check) && check.status.is_failure());
-    for check in checks {
-        let is_suspect = check.cause && check.status == Status::Warning && has_stopped;
-        check.cause = !is_symptom(check) && (check.status.is_failure() || is_suspect);
-    }
-    has_stopped
 }

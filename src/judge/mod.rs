@@ -2,6 +2,7 @@
 
 mod access;
 pub mod audit_findings;
+mod causes;
 mod context;
 pub mod inferred;
 mod input;

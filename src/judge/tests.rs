@@ -186,7 +186,9 @@ fn the_verdict_follows_from_the_checks() {
         (&[OK, Unverifiable], false, Verdict::Unverifiable),
         (&[Unverifiable, Stale], false, Verdict::Failing),
         (&[OK, Broken], false, Verdict::Failing),
-        (&[Waived, Pending, Unverifiable], false, Verdict::NotReviewable),
+        (&[Waived], false, Verdict::Ok),
+        (&[Waived, Pending, Unverifiable], false, Verdict::Unverifiable),
+        (&[Pending, Unverifiable], false, Verdict::NotReviewable),
         (&[], false, Verdict::NotReviewable),
     ] {
         let checks = statuses.iter().map(|status| Check {

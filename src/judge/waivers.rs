@@ -18,13 +18,30 @@ fn covers(waiver: &Waiver, check: &Check) -> bool {
         subject.eq_ignore_ascii_case(&check.subject)
             || Pattern::path(subject).is_ok_and(|path| path.as_str() == check.subject)
     };
-    waiver.rule.is_none_or(|rule| rule == check.rule)
-        && waiver.subject.as_ref().is_none_or(is_subject)
+    // Manifests have waived skipped work under `workflow-runs`, and those must keep working.
+    let is_rule = |rule: Rule| {
+        rule == check.rule || (rule, check.rule) == (Rule::WorkflowRuns, Rule::RunWork)
+    };
+    waiver.rule.is_none_or(is_rule) && waiver.subject.as_ref().is_none_or(is_subject)
+}
+
+/// Whether a waiver names this check's rule.
+pub fn is_named(input: &CheckInput<'_>, job: &str, check: &Check) -> bool {
+    let mut own = input.manifest.waivers_of(Some(job));
+    own.any(|it| it.rule.is_some() && is_current(it, input.now) && covers(it, check))
 }
 
 pub fn apply(manifest: &Manifest, now: Time, checks: &mut [Check]) {
+    let is_delivery = |check: &&Check| matches!(check.rule, Rule::OutputAge | Rule::WorkflowRuns);
+    let is_read =
+        checks.iter().filter(is_delivery).any(|check| check.status != Status::Unverifiable);
     for check in checks.iter_mut().filter(|check| check.status >= Status::Warning) {
-        let mut own = manifest.waivers_of(check.job.as_deref());
+        // A waiver for a whole job says that it may rest, and not that the watchdog may be blind.
+        let is_blind = check.status == Status::Unverifiable
+            && check.job.is_some()
+            && (!is_read || matches!(check.rule, Rule::WorkflowState | Rule::WorkflowRuns));
+        let own = manifest.waivers_of(check.job.as_deref());
+        let mut own = own.filter(|waiver| !is_blind || waiver.rule.is_some());
         if let Some(waiver) = own.find(|waiver| is_current(waiver, now) && covers(waiver, check)) {
             let until = waiver.until.map(|until| format!(" until {}", words::day(until)));
             check.message += &format!("; waived{}: {}", until.unwrap_or_default(), waiver.reason);

@@ -54,6 +54,7 @@ pub enum Via {
     Workflow,
     Presence,
     Api,
+    RunLog,
     LastRun,
     Manifest,
     Logbook,
@@ -89,7 +90,7 @@ pub struct Check {
     /// A warning about the watchdog itself, which goes into the shared issue.
     #[serde(skip)]
     pub notify: bool,
-    /// A warning that a question about the watchdog could not be answered.
+    /// A warning that a question could not be answered. It closes no issue.
     #[serde(skip)]
     pub unanswered: bool,
 }

@@ -18,5 +18,5 @@ pub use outline::Block;
 pub use part::Part;
 pub use report::{JobReport, LoggedSize, Report, Stop, Verdict, worst_of};
 pub use rule::Rule;
-pub use run::{Conclusion, Event, Run, RunJob, RunList, RunStep};
+pub use run::{Conclusion, Event, Progress, Run, RunJob, RunList, RunStep};
 pub use timeline::{Episode, Lane, NO_OUTPUTS, Replay, RunLane, Timeline};

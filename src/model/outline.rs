@@ -4,6 +4,9 @@ use super::report::worst_of;
 use super::{Check, JobReport, Report, Rule, Status, Verdict};
 use crate::schedule::Time;
 use crate::text::words;
+
+/// How many causes a job shows, unless all its checks are asked for.
+const CAUSE_LIMIT: usize = 5;
 use std::cmp::Reverse;
 
 pub struct Block<'a> {
@@ -87,9 +90,22 @@ impl<'a> Block<'a> {
         rows.retain(|check| with_passing || !matches!(check.status, Status::Ok | Status::Pending));
         rows.sort_by_key(|check| {
             let status = if check.cause { Status::Broken } else { check.status };
-            (Reverse(status), check.rule)
+            // Proven causes come before likely ones.
+            (Reverse(status), Reverse(check.status), check.rule)
+        });
+        let mut causes = 0;
+        rows.retain(|check| {
+            causes += usize::from(check.cause);
+            with_passing || !check.cause || causes <= CAUSE_LIMIT
         });
         rows
+    }
+
+    /// A line for the causes that `rows` leaves out.
+    pub fn more_causes(&self) -> Option<String> {
+        let more =
+            self.rows(true).iter().filter(|check| check.cause).count().checked_sub(CAUSE_LIMIT)?;
+        (more > 0).then(|| format!("and {}, which -v shows", words::count(more, "more cause")))
     }
 }
 

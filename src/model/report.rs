@@ -121,7 +121,7 @@ impl Report {
         let refused = |check: &Check| check.status == Status::Warning && !check.advisory;
         if any(&|check| check.status.is_failure()) || (self.strict && any(&refused)) {
             Verdict::Failing
-        } else if !any(&|check| check.job.is_some() && check.status == Status::Ok) {
+        } else if !any(&|check| check.job.is_some() && check.status <= Status::Waived) {
             Verdict::NotReviewable
         } else if any(&|check| check.status == Status::Unverifiable) {
             Verdict::Unverifiable

@@ -30,8 +30,10 @@ rules! {
     Proof = "proof",
     WorkflowState = "workflow-state",
     WorkflowRuns = "workflow-runs",
+    RunWork = "run-work",
     Secret = "secret",
     Variable = "variable",
+    SuspectChange = "suspect-change",
     SilentSkip = "silent-skip",
     DeadGate = "dead-gate",
     EmptyInput = "empty-input",
@@ -55,6 +57,11 @@ impl Rule {
     pub fn from_id(id: &str) -> Option<Rule> {
         let known = Rule::ALL.iter();
         known.copied().find(|rule| rule.id().eq_ignore_ascii_case(id))
+    }
+
+    /// With the default token, only a run of the job can answer it.
+    pub fn needs_a_run(self) -> bool {
+        matches!(self, Rule::Secret | Rule::Variable | Rule::Permission | Rule::PrSetting)
     }
 
     /// Decided by the workflow file alone, so a waiver for it needs no end date.

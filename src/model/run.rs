@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use chrono::TimeDelta;
+use serde::{Deserialize, Deserializer};
 
 use crate::schedule::Time;
 
@@ -93,12 +94,32 @@ impl Conclusion {
     }
 }
 
+/// What a run that has not ended is doing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Queued,
+    /// For an approval.
+    Waiting,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+fn or_default<'de, D: Deserializer<'de>>(input: D) -> Result<Progress, D::Error> {
+    Ok(Option::deserialize(input)?.unwrap_or_default())
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct Run {
     pub id: u64,
     pub event: Event,
     #[serde(default)]
     pub conclusion: Conclusion,
+    #[serde(default, deserialize_with = "or_default")]
+    pub status: Progress,
+    /// The workflow's file. GitHub gives a made-up one to some runs that could not start.
+    pub path: Option<String>,
     pub created_at: Time,
     /// When its latest attempt started.
     pub run_started_at: Option<Time>,
@@ -118,6 +139,10 @@ impl Run {
     pub fn has_ended(&self) -> bool {
         self.conclusion != Conclusion::NotEnded
     }
+
+    pub fn length(&self) -> Option<TimeDelta> {
+        Some(self.updated_at? - self.run_started_at.unwrap_or(self.created_at))
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -126,12 +151,19 @@ pub struct RunJob {
     pub name: String,
     #[serde(default)]
     pub conclusion: Conclusion,
+    pub started_at: Option<Time>,
+    pub completed_at: Option<Time>,
+    pub html_url: Option<String>,
     pub steps: Option<Vec<RunStep>>,
 }
 
 impl RunJob {
     pub fn steps(&self) -> impl Iterator<Item = &RunStep> {
         self.steps.iter().flatten()
+    }
+
+    pub fn length(&self) -> Option<TimeDelta> {
+        Some(self.completed_at? - self.started_at?)
     }
 }
 
@@ -140,6 +172,12 @@ pub struct RunStep {
     pub name: String,
     #[serde(default)]
     pub conclusion: Conclusion,
+    pub number: Option<u32>,
+    // GraphQL has the same fields under other names.
+    #[serde(alias = "startedAt")]
+    pub started_at: Option<Time>,
+    #[serde(alias = "completedAt")]
+    pub completed_at: Option<Time>,
 }
 
 /// Newest first.

@@ -8,6 +8,6 @@ mod web;
 
 pub use budget::Budget;
 pub use fault::Fault;
-pub use reply::{REDIRECT_LIMIT, Reply};
+pub use reply::{REDIRECT_LIMIT, Reply, Sink};
 pub use retry::{Repeat, Retries, rate_limit_wait, until_reset};
 pub use web::{Web, is_loopback};

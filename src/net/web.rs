@@ -1,13 +1,13 @@
 //! Sends requests.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use http::{HeaderMap, Method};
 use url::{Host, Url};
 
 use super::retry::{Repeat, Retries};
-use super::{Budget, Fault, Reply};
+use super::{Budget, Fault, Reply, Sink};
 
 /// Connection pools, built on first use. They follow no redirect: callers decide what may follow.
 #[derive(Debug, Clone, Default)]
@@ -53,11 +53,23 @@ impl Web {
         limit: usize,
         budget: &Budget,
     ) -> Result<Reply, Fault> {
+        self.fetch_into(method, url, headers, limit, budget, None).await
+    }
+
+    pub async fn fetch_into(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &HeaderMap,
+        limit: usize,
+        budget: &Budget,
+        sink: Option<&RefCell<dyn Sink>>,
+    ) -> Result<Reply, Fault> {
         let client = self.client(url)?;
         let mut retries = Retries::new(budget, Repeat::Safe);
         loop {
             let request = client.request(method.clone(), url.clone()).headers(headers.clone());
-            let outcome = Reply::receive(request, limit, budget).await;
+            let outcome = Reply::receive_into(request, limit, budget, sink).await;
             if !retries.again(&outcome).await {
                 return outcome;
             }

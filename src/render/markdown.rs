@@ -63,6 +63,7 @@ pub fn diagnosis(block: &Block<'_>) -> String {
         out += &format!("- {link}\n");
     }
     out.extend(block.rows(false).into_iter().map(|check| item(check, false)));
+    out.extend(block.more_causes().map(|more| format!("- {more}\n")));
     out.extend(block.fresh_row().map(|outputs| format!("- **fresh**: {}\n", markdown(&outputs))));
     out
 }

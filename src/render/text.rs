@@ -71,6 +71,7 @@ fn job(block: &Block<'_>, margin: usize, verbose: bool) -> Vec<String> {
         runbook.map(|url| format!("{:margin$}  {DIM}runbook:{DIM:#} {}", "", terminal(url))),
     );
     lines.extend(rows(&block.rows(verbose)));
+    lines.extend(block.more_causes().filter(|_| !verbose).map(|more| format!("  {more}")));
     let (fresh, style) = (block.fresh_row().filter(|_| !verbose), style(Status::Ok));
     lines.extend(fresh.map(|outputs| format!("  {style}fresh{style:#}  {}", terminal(&outputs))));
     lines

@@ -13,6 +13,7 @@ pub mod syntax;
 pub use analysis::checkouts::Branch;
 pub use analysis::credentials::Credential;
 pub use analysis::deliveries::Delivery;
+pub use analysis::plan;
 pub use analysis::summary::{Effect, Grant, Operation};
 pub use classify::names;
 pub use classify::names::{ShownName, StepRef};

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::analysis::credentials;
 use super::analysis::missing_secret::Skip;
+use super::analysis::plan::{self, Plan};
 use super::analysis::summary::{self, Summary};
 use super::classify;
 use super::interpret::paths;
 use super::interpret::run::{Scenario, Trace};
 use super::syntax::yaml::Scalar;
 use super::syntax::{File, Files, Invalid, LoadError, load};
+use crate::model::CredentialKind;
 use crate::schedule::Cadence;
 
 #[derive(Debug, Clone)]
@@ -17,6 +19,7 @@ pub struct Workflow {
     pub path: String,
     pub name: Option<String>,
     pub summary: Summary,
+    pub plan: Plan,
     /// Set when the file could not be read as a workflow at all.
     pub invalid: Option<Invalid>,
     /// It is invalid because it is too large, or nests too deeply.
@@ -53,6 +56,7 @@ impl Workflow {
             path: path.to_owned(),
             name: file.name.as_ref().map(|name| name.value.clone()),
             summary: Summary::default(),
+            plan: Plan::default(),
             invalid: None,
             is_over_limit: false,
             skips: Vec::new(),
@@ -68,6 +72,11 @@ impl Workflow {
             Summary { credentials: found.credentials, ..summary::build(&file, &trace) };
         (workflow.skips, workflow.partial_skips) =
             found.skips.into_iter().partition(|skip| skip.is_main);
+        workflow.plan = plan::build(&file, &trace);
+        for credential in &mut workflow.summary.credentials {
+            credential.required |= credential.kind == CredentialKind::Variable
+                && workflow.plan.gating_variables.contains(&credential.name);
+        }
         if found.is_partial && !trace.cut_short {
             workflow.summary.not_followed.push(format!(
                 "{path} has too many secrets and variables to follow the absence of each"
@@ -82,6 +91,7 @@ impl Workflow {
             path: path.to_owned(),
             name: None,
             summary: Summary::default(),
+            plan: Plan::default(),
             invalid: Some(invalid),
             is_over_limit: false,
             skips: Vec::new(),

@@ -128,6 +128,7 @@ async fn read_and_judge(
         strict: settings.strict,
         may_read: if settings.fetches_urls { is_on_the_web } else { is_on_github },
         doubts_unasked_secrets: false,
+        spares_logs: true,
         ..CheckInput::new(&manifest, &workflows, settings.now)
     };
     let mut report = read_evidence(&input, &context).await.map_err(unreadable)?;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Batch;
 use crate::evidence::workflows::FOLDER;
 use crate::github::graphql::{Connection, Kind};
-use crate::model::{Conclusion, Event, Run, RunJob, RunList, RunStep};
+use crate::model::{Conclusion, Event, Progress, Run, RunJob, RunList, RunStep};
 use crate::schedule::Time;
 
 const RUNS: Kind = Kind { name: "lists of runs", per_query: 40 };
@@ -51,6 +51,9 @@ struct JobNode {
     database_id: u64,
     name: String,
     conclusion: Conclusion,
+    started_at: Option<Time>,
+    completed_at: Option<Time>,
+    details_url: Option<String>,
     steps: Option<Connection<RunStep>>,
 }
 
@@ -78,6 +81,8 @@ impl Batch {
                 event: node.event,
                 conclusion: node.check_suite.conclusion,
                 created_at: node.created_at,
+                status: Progress::Other,
+                path: None,
                 run_started_at: None,
                 updated_at: node.updated_at,
                 html_url: node.url,
@@ -95,8 +100,9 @@ impl Batch {
         let id = self.runs.borrow().get(&run)?.clone();
         let fields = "... on WorkflowRun { checkSuite { \
             checkRuns(first: 20, filterBy: {checkType: LATEST}) { pageInfo { hasNextPage } nodes { \
-            databaseId name conclusion \
-            steps(first: 100) { pageInfo { hasNextPage } nodes { name conclusion } } } } } }";
+            databaseId name conclusion startedAt completedAt detailsUrl \
+            steps(first: 100) { pageInfo { hasNextPage } nodes { \
+            name conclusion number startedAt completedAt } } } } } }";
         let found: WithSuite = self.of_node(JOBS, &id, fields).await?;
         let jobs = found.check_suite.check_runs;
         let has_all_steps = |job: &JobNode| job.steps.as_ref().is_none_or(Connection::is_whole);
@@ -107,6 +113,9 @@ impl Batch {
             id: job.database_id,
             name: job.name,
             conclusion: job.conclusion,
+            started_at: job.started_at,
+            completed_at: job.completed_at,
+            html_url: job.details_url,
             steps: job.steps.map(|steps| steps.nodes),
         });
         Some(jobs.collect())

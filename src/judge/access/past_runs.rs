@@ -1,6 +1,6 @@
 //! The `last-run` evidence: what recent runs show of a permission or a setting.
 
-use crate::evidence::permission_errors::{Refusal, RefusalsIn};
+use crate::evidence::log::{AnnotationsOf, JobLog, Refusal};
 use crate::evidence::pulls::Pulls;
 use crate::evidence::runs::{JobsOf, Selection};
 use crate::evidence::{Asked, together};
@@ -9,8 +9,9 @@ use crate::judge::output_state::OutputState;
 use crate::judge::runs::attribution::{delivering_runs, opener};
 use crate::judge::runs::list::{self, RunSource};
 use crate::judge::runs::outcome::matching;
+use crate::judge::runs::steps::{self, Leg};
 use crate::manifest::Landing;
-use crate::model::{Check, Conclusion, Run, RunJob, Status, Via};
+use crate::model::{Check, Conclusion, Run, Status, Via};
 use crate::text::words;
 use crate::workflow::{Effect, Operation};
 
@@ -27,15 +28,24 @@ pub enum Shown {
 /// Passes an `unknown` check because `run` worked, unless `--strict` forbids that.
 pub fn worked_as_of(cx: &JobContext<'_>, unknown: Check, what: &str, run: &Run) -> Check {
     let worked = format!("{what} worked as of {}", words::day(run.created_at));
+    as_of(cx, unknown, worked, Via::LastRun, &run.html_url)
+}
+
+/// The same, for what a run showed in other words.
+pub fn as_of(
+    cx: &JobContext<'_>,
+    unknown: Check,
+    worked: String,
+    via: Via,
+    link: &Option<String>,
+) -> Check {
     if cx.input.strict {
         return Check {
             message: format!("{worked}, but --strict does not accept a past run"),
             ..unknown
         };
     }
-    Check { status: Status::Ok, message: worked, fix: None, ..unknown }
-        .via(Via::LastRun)
-        .link(run.html_url.clone())
+    Check { status: Status::Ok, message: worked, fix: None, ..unknown }.via(via).link(link.clone())
 }
 
 /// `operation` is `None` for a need that only the manifest names. Any of `refusals` counts against it.
@@ -60,9 +70,14 @@ pub fn shown(
         run.conclusion == Conclusion::Failure || (*index == 0 && may_hide_it)
     });
     let suspects = suspects.take(LOGS_OPENED).map(|(_, run)| {
-        Ok(was_refused(cx, run, operation, refusals)?.then(|| Shown::Refused(Run::clone(run))))
+        Ok(match was_refused(source, run, operation, refusals)? {
+            Some(true) => Some(Shown::Refused(Run::clone(run))),
+            Some(false) => None,
+            None => Some(Shown::Nothing),
+        })
     });
-    let refused = together(suspects)?.into_iter().flatten().next();
+    let later = together(suspects)?.into_iter().flatten();
+    let refused = later.min_by_key(|shown| matches!(shown, Shown::Nothing));
     Ok(refused.or(working_run.map(Shown::Worked)).unwrap_or(Shown::Nothing))
 }
 
@@ -111,29 +126,42 @@ fn find_working_run(
     Ok(delivered)
 }
 
+/// `None` where the run may have been refused, and what would show it cannot be read.
 fn was_refused(
-    cx: &JobContext<'_>,
+    source: RunSource<'_>,
     run: &Run,
     operation: Option<&Operation>,
     refusals: &[Refusal],
-) -> Asked<bool> {
-    let jobs = cx.facts.ask(JobsOf(run.id))?.unwrap_or_default();
-    let is_its_job =
-        |job: &&RunJob| operation.is_some_and(|operation| operation.step.job.matches(&job.name));
-    let is_named = jobs.iter().any(|job| is_its_job(&job));
-    let candidates = jobs
-        .iter()
-        .filter(|job| job.conclusion != Conclusion::Skipped && (!is_named || is_its_job(job)));
-    let mut candidates: Vec<&RunJob> = candidates.collect();
-    candidates.sort_by_key(|job| job.conclusion != Conclusion::Failure);
+) -> Asked<Option<bool>> {
+    let Ok(jobs) = source.facts.ask(JobsOf(run.id))? else { return Ok(None) };
+    let mut legs = steps::legs(&source.workflow.plan, &jobs);
+    let is_its_job = |leg: &Leg<'_>| operation.is_some_and(|it| it.step.job.matches(&leg.job.name));
+    let is_named = legs.iter().any(is_its_job);
+    legs.retain(|leg| leg.has_run() && (!is_named || is_its_job(leg)));
+    legs.sort_by_key(|leg| leg.job.conclusion != Conclusion::Failure);
     // Any step may be refused a scope, so that refusal counts only against the step that failed.
     let step_failed = operation.is_some_and(|operation| {
         matching(&jobs, &operation.step).any(|step| step.conclusion == Conclusion::Failure)
     });
-    let counts = |refusal: &Refusal| {
-        refusals.contains(refusal) && (*refusal != Refusal::Scope || step_failed)
+    let counts = |refusal: Refusal| {
+        refusals.contains(&refusal) && (refusal != Refusal::Scope || step_failed)
     };
-    let found =
-        together(candidates.iter().take(LOGS_OPENED).map(|job| cx.facts.ask(RefusalsIn(job.id))))?;
-    Ok(found.iter().flatten().any(|found| found.iter().any(counts)))
+    let answers = together(legs.iter().take(LOGS_OPENED).map(|leg| {
+        let (log, annotated) = (leg.log(source.facts), source.facts.ask(AnnotationsOf(leg.job.id)));
+        let (log, annotated) = (log?, annotated?.ok());
+        let mut troubles: Vec<_> = annotated.iter().flat_map(|it| it.troubles.clone()).collect();
+        let is_known = match log.as_deref() {
+            Ok(JobLog::Read(log)) => {
+                let seen = log.steps.iter().chain([&log.outside]).flat_map(|step| &step.seen);
+                troubles.extend(seen.map(|seen| seen.trouble));
+                true
+            }
+            Ok(JobLog::Unavailable(_)) => !step_failed,
+            Err(_) => false,
+        };
+        let is_refused = troubles.iter().filter_map(|trouble| trouble.refusal).any(counts);
+        Ok((is_refused || is_known).then_some(is_refused))
+    }))?;
+    let is_refused = answers.contains(&Some(true));
+    Ok((is_refused || !answers.contains(&None)).then_some(is_refused))
 }

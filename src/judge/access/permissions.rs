@@ -1,8 +1,9 @@
 //! `permission` and `pr-setting`: may the default token do what the steps need?
 
-use super::past_runs::{Shown, shown, worked_as_of};
+use super::logs::{self, Logged};
+use super::past_runs::{Shown, as_of, shown, worked_as_of};
 use crate::audit::missing_scope;
-use crate::evidence::permission_errors::Refusal;
+use crate::evidence::log::Refusal;
 use crate::evidence::repository::RepositoryInfo;
 use crate::evidence::settings::{ActionsSettings, BranchRules};
 use crate::evidence::{Asked, together};
@@ -127,6 +128,16 @@ fn of_scope(
     why.fix = missing.fix.clone();
     let unknown =
         why.check(Rule::Permission, scope, &format!("whether the token has {wanted}")).at(at);
+    let job = operation.map(|operation| &operation.step.job);
+    if let Some(Logged { shown: granted, run, link }) = logs::scope(cx, job, scope)? {
+        let day = words::day(run.created_at);
+        return Ok(Some(if granted >= level {
+            as_of(cx, unknown, format!("the token had {wanted} on {day}"), Via::RunLog, &link)
+        } else {
+            let message = format!("{}; the run of {day} did not get it", missing.message);
+            Check { message, ..missing }.via(Via::RunLog).link(link)
+        }));
+    }
     let refusals: &[Refusal] =
         if scope == "contents" { &[Refusal::Push, Refusal::Scope] } else { &[Refusal::Scope] };
     Ok(Some(match shown(cx, outputs?, operation, refusals)? {
@@ -185,10 +196,13 @@ fn branch_rules(
         (Branch::Default, Ok(repository)) => repository.default_branch.clone(),
         _ => return Ok(None),
     };
-    let rules = cx.facts.ask(BranchRules(name.clone()))?.unwrap_or_default();
-    let blocking = rules.iter().find(|rule| BLOCKING_RULES.contains(&rule.as_str()));
+    let rules = cx.facts.ask(BranchRules(name.clone()))?;
+    let blocking = rules
+        .iter()
+        .flat_map(|rules| rules.iter())
+        .find(|rule| BLOCKING_RULES.contains(&rule.as_str()));
     let outputs = outputs?;
-    if blocking.is_none() && !outputs.iter().any(OutputState::has_failed) {
+    if rules.is_ok() && blocking.is_none() && !outputs.iter().any(OutputState::has_failed) {
         return Ok(None);
     }
     let check = |status: Status, message: String| {
@@ -204,6 +218,12 @@ fn branch_rules(
             Some(check(Status::Broken, message).via(Via::LastRun).link(run.html_url))
         }
         Shown::Worked(_) => None,
+        // A rule only predicts a refusal, which the runs and the outputs would then show.
+        Shown::Nothing if let (Err(why), Ok(_)) = (&rules, cx.facts.ask(RepositoryInfo)?) => {
+            let question = format!("whether a rule on {name} refuses the push");
+            let unknown = why.check(Rule::Permission, &format!("branch {name}"), &question);
+            Some(Check { status: Status::Warning, unanswered: true, ..unknown.at(&operation.at) })
+        }
         Shown::Nothing => blocking.map(|rule| {
             let message = format!(
                 "the `{rule}` rule on {name} will likely refuse the push at {}",

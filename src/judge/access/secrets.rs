@@ -1,6 +1,7 @@
 //! `secret` and `variable`: is each one set that a scheduled run needs?
 
-use super::past_runs::worked_as_of;
+use super::logs::{self, Delivered, Logged};
+use super::past_runs::{as_of, worked_as_of};
 use crate::evidence::presence::Presence;
 use crate::evidence::settings::{Names, Store};
 use crate::evidence::{Asked, together};
@@ -9,6 +10,7 @@ use crate::judge::output_state::OutputState;
 use crate::judge::runs::attribution::delivering_runs;
 use crate::judge::runs::list;
 use crate::model::{Check, CredentialKind, Fact, Status, Unknown, Via};
+use crate::text::words;
 use crate::workflow::{Credential, Environment};
 
 pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<Check>> {
@@ -124,9 +126,30 @@ fn one(
             let via = answers.first().map(|(_, via)| *via);
             return Ok(Some(Check { via, ..missing.fix(format!("gh {noun} set {name}{flag}")) }));
         }
-        Err(_) if !credential.required => return Ok(None),
         Err(why) => why,
     };
+    let has_stopped = outputs?.iter().any(OutputState::has_failed);
+    let logged = match credential.required || has_stopped {
+        true => logs::credential(cx, *kind, name, environment.as_ref())?,
+        false => None,
+    };
+    if let Some(Logged { shown: Delivered::Empty, run, link }) = logged {
+        // Many are optional in ways that only the program knows.
+        let empty = check(
+            Status::Warning,
+            &format!("was empty in the run of {}", words::day(run.created_at)),
+        );
+        let fix = format!(
+            "gh {noun} set {name}{flag}; if it is not needed, list it in `optional_{noun}s`"
+        );
+        let is_declared_optional =
+            cx.job.credentials.iter().any(|it| !it.required && it.name.eq_ignore_ascii_case(name));
+        return Ok((!is_declared_optional)
+            .then(|| Check { cause: true, ..empty.via(Via::RunLog).link(link).fix(fix) }));
+    }
+    if !credential.required {
+        return Ok(None);
+    }
 
     let fix = match environment {
         None => format!("add this line to the watchdog's `present` input (FRESHDOG_PRESENT):\n{}", Presence::line(*kind, name)),
@@ -134,9 +157,20 @@ fn one(
     };
     let unknown =
         why.fix(fix).check(rule, name, &format!("whether {noun} {name} is set")).at(&credential.at);
+    if let Some(Logged { shown: Delivered::Set, run, link }) = &logged {
+        let message = format!("{noun} {name} was set in the run of {}", words::day(run.created_at));
+        return Ok(Some(as_of(cx, unknown, message, Via::RunLog, link)));
+    }
     let Some((source, _)) = list::of_job(cx) else { return Ok(Some(unknown)) };
+    let is_in_workflow = source.workflow.summary.credentials.iter().any(|it| it.name == *name);
     Ok(Some(match delivering_runs(cx, source, outputs?)?.first() {
         Some((run, _)) => worked_as_of(cx, unknown, &format!("{noun} {name}"), run),
+        // The run got by without it so far. If that ends, the run or its work fails.
+        None if logged.is_some() && is_in_workflow && !cx.input.strict => {
+            let message =
+                format!("cannot tell whether {noun} {name} is set: no step that ran shows it");
+            Check { status: Status::Warning, message, ..unknown }
+        }
         None => unknown,
     }))
 }

@@ -14,11 +14,17 @@ use crate::manifest::Output;
 use crate::model::{Fact, Part, Run, RunList, Unknown};
 use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
+use crate::workflow::names;
 
 /// How many of an output's last changes show who usually makes them.
 const DEPTH: usize = 12;
 /// How many lists of older runs are read to place those changes.
 const LOOKUPS: usize = 5;
+
+/// If the job's author has been late this often before, a late change proves nothing.
+const OFTEN: usize = 3;
+/// A list of uploads can hold many of other workflows before the job's own.
+const OWN_LIMIT: usize = 100;
 
 /// Reads an output in the place that the members came from.
 pub type Read<'a> = &'a dyn Fn(Arc<Output>) -> Asked<Fact<Option<Observation>>>;
@@ -89,6 +95,12 @@ fn stamps(member: &Member) -> &[Stamp] {
 fn is_actions_bot(author: &str) -> bool {
     let author = author.to_lowercase();
     ["github-actions", "<actions@", "<action@github.com>"].iter().any(|sign| author.contains(sign))
+}
+
+fn is_named_like_a_job(author: &str) -> bool {
+    let words = names::words(author);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    has(&["bot", "ci", "action", "actions", "automated"]) && !has(&["dependabot", "renovate"])
 }
 
 fn aside(last: &Stamp, own: Time) -> String {
@@ -178,7 +190,10 @@ impl RunTimes<'_> {
         // A job that stopped long ago has no runs left to compare with, so its name must do.
         let delivers = !self.source.workflow.summary.deliveries.is_empty();
         for (author, (inside, outside)) in counts {
+            // A job that has just changed its name has only one change to show for it.
+            let is_new_bot = inside == 1 && outside == 0 && is_named_like_a_job(author);
             if (inside >= 2 && inside > outside)
+                || is_new_bot
                 || (is_actions_bot(author) && delivers && outside == 0)
             {
                 authors.insert(author.to_owned());
@@ -188,19 +203,21 @@ impl RunTimes<'_> {
     }
 
     fn last_own(&mut self, stamps: &[Stamp], authors: &HashSet<String>) -> Asked<Option<Time>> {
-        let (mut newest, mut newest_in_run) = (None, None);
-        for stamp in stamps.iter().filter(|it| it.run.is_some() || authors.contains(&it.author)) {
+        let (mut newest, mut newest_in_run, mut late_before) = (None, None, 0);
+        for stamp in stamps
+            .iter()
+            .filter(|it| it.run.is_some() || authors.contains(&it.author))
+            .take(OWN_LIMIT)
+        {
             match (self.place(stamp)?, stamp.run) {
                 (Place::InRun(time), Some(_)) => return Ok(Some(time)),
                 (_, Some(_)) => continue,
                 (Place::InRun(time), None) => newest_in_run = newest_in_run.or(Some(time)),
                 (Place::NotKnown, None) => newest_in_run = newest_in_run.or(Some(stamp.authored)),
-                // Its changes have arrived late before, so a late one proves nothing.
-                (Place::Outside, None) if newest_in_run.is_some() => return Ok(newest),
-                (Place::Outside, None) => {}
+                (Place::Outside, None) => late_before += usize::from(newest_in_run.is_some()),
             }
             newest = newest.or(newest_in_run).or(Some(stamp.time));
         }
-        Ok(newest_in_run)
+        Ok(if late_before >= OFTEN { newest } else { newest_in_run })
     }
 }

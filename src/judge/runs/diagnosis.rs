@@ -1,7 +1,9 @@
 //! Explains a job that stopped delivering: what its runs did since, and where delivery stopped.
 
 use super::attribution::proposal;
+use super::lapse::{Kind, Lapse};
 use super::list::{self, RunHistory, RunSource};
+use super::work::{self, Reading};
 use crate::evidence::Asked;
 use crate::evidence::pulls::Pulls;
 use crate::judge::context::JobContext;
@@ -10,6 +12,7 @@ use crate::manifest::Landing;
 use crate::model::{Conclusion, JobReport, Run, Status, Stop};
 use crate::schedule::{Time, after};
 use crate::text::words;
+use crate::workflow::plan::Opens;
 
 pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport) -> Asked<()> {
     let failed = outputs.iter().filter(|state| state.has_failed());
@@ -57,7 +60,7 @@ pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport
         let since = changed.unwrap_or_else(|| after(cx.input.now, -cx.input.retention));
         if let Ok(log) = source.search(since, |log| Ok(log.is_confirmed))? {
             let overdue_from = schedule.fresh_from(cx.input.now, cx.job.grace);
-            of_runs(source, &log, since, overdue_from, later_stop.is_none(), report)?;
+            of_runs(cx, source, &log, since, overdue_from, later_stop.is_none(), report)?;
         }
     }
 
@@ -69,6 +72,7 @@ pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport
 }
 
 fn of_runs(
+    cx: &JobContext<'_>,
     source: RunSource<'_>,
     log: &RunHistory,
     since: Time,
@@ -102,15 +106,21 @@ fn of_runs(
         return Ok(());
     };
     report.link = last.html_url.clone();
-    // The `workflow-runs` check says how a red run ended.
-    report.stopped = Some(match source.skipped_work(last)? {
-        _ if last.conclusion == Conclusion::Skipped => Stop::Skipped,
-        _ if !source.succeeded(last)? => Stop::Failed,
-        Ok(Some(work)) => {
-            report.story.push(format!("the last one skipped {work}"));
-            Stop::Skipped
-        }
-        _ => Stop::RanIdle,
-    });
+    // The checks of `workflow-runs` and `run-work` say the rest.
+    let lapses = work::of_run(source, cx.job, last, Reading::Tolerated)?.unwrap_or_default().lapses;
+    let undone =
+        |lapse: &&Lapse| !lapse.is_partial && !matches!(lapse.kind, Kind::Hint | Kind::Said);
+    report.stopped =
+        Some(match lapses.iter().filter(undone).min_by_key(|it| it.kind != Kind::Failed) {
+            _ if last.conclusion == Conclusion::Skipped => Stop::Skipped,
+            _ if !source.succeeded(last)? => Stop::Failed,
+            Some(lapse) => match lapse.kind {
+                // Work that waits for a change is skipped whenever there is none.
+                Kind::Skipped(Opens::OnData) if !cx.job.outputs.is_empty() => Stop::RanIdle,
+                Kind::Skipped(_) => Stop::Skipped,
+                _ => Stop::Failed,
+            },
+            None => Stop::RanIdle,
+        });
     Ok(())
 }

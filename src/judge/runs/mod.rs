@@ -4,9 +4,18 @@ pub mod age;
 pub mod attribution;
 pub mod authorship;
 pub mod diagnosis;
+mod ending;
+mod failed;
+mod lapse;
 mod last_success;
 pub mod list;
 pub mod outcome;
 mod rule;
+mod skipped;
+mod standing;
+pub mod steps;
+pub mod suspects;
+mod work;
+pub mod work_rule;
 
 pub use rule::judge;

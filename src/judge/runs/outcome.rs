@@ -1,10 +1,10 @@
-//! What one run did, by its conclusion and its jobs and steps.
+//! How one run ended, by its conclusion and its jobs and steps.
 
 use super::list::RunSource;
 use crate::evidence::Asked;
 use crate::evidence::runs::JobsOf;
-use crate::model::{Conclusion, Fact, Run, RunJob, RunStep, Unknown};
-use crate::workflow::{ShownName, StepRef};
+use crate::model::{Conclusion, Run, RunJob, RunStep};
+use crate::workflow::StepRef;
 
 /// The steps of a run that `step` stands for: several in a matrix.
 pub fn matching<'a>(jobs: &'a [RunJob], step: &'a StepRef) -> impl Iterator<Item = &'a RunStep> {
@@ -31,48 +31,6 @@ impl RunSource<'_> {
         };
         let mut failed = jobs.iter().filter(|job| job.conclusion.went_wrong()).peekable();
         Ok(failed.peek().is_some() && failed.all(is_own))
-    }
-
-    /// The work that a run left out, as "the job `x`" or "the step `y`".
-    pub fn skipped_work(&self, run: &Run) -> Asked<Fact<Option<String>>> {
-        let jobs = match self.facts.ask(JobsOf(run.id))? {
-            Ok(jobs) if jobs.is_empty() => {
-                return Ok(Err(Unknown::because("GitHub lists no jobs for its last run")));
-            }
-            Ok(jobs) => jobs,
-            Err(unknown) => return Ok(Err(unknown)),
-        };
-        // After freshdog's own alarm, later steps are skipped through no fault of the job.
-        if !run.is_green() {
-            return Ok(Ok(None));
-        }
-        let named = |name: &ShownName| -> Vec<&RunJob> {
-            // A skipped call of another workflow shows as the calling job alone.
-            let caller = name.0.split_once(" / ").map(|(caller, _)| ShownName(caller.to_owned()));
-            let is_caller =
-                |job: &RunJob| caller.as_ref().is_some_and(|caller| caller.matches(&job.name));
-            jobs.iter().filter(|job| name.matches(&job.name) || is_caller(job)).collect()
-        };
-        let mut expected = self.workflow.summary.jobs.iter().filter(|job| job.expected);
-        let skipped = expected.find_map(|expected| {
-            let shown = named(&expected.name);
-            if shown.iter().all(|job| job.conclusion == Conclusion::Skipped) {
-                return Some(format!("the job `{}`", shown.first()?.name));
-            }
-            expected.expected_steps.iter().find_map(|name| {
-                let steps: Vec<&RunStep> = shown
-                    .iter()
-                    .flat_map(|job| job.steps())
-                    .filter(|step| name.matches(&step.name))
-                    .collect();
-                let step = steps
-                    .first()
-                    .filter(|_| steps.iter().all(|step| step.conclusion == Conclusion::Skipped))?;
-                Some(format!("the step `{}`", step.name))
-            })
-        });
-        let all_skipped = jobs.iter().all(|job| job.conclusion == Conclusion::Skipped);
-        Ok(Ok(skipped.or(all_skipped.then(|| "every job".to_owned()))))
     }
 
     /// How a run that was not green ended: "failed at the step `x`".

@@ -1,5 +1,7 @@
 //! `workflow-runs`: do scheduled runs happen and succeed?
 
+use chrono::TimeDelta;
+
 use super::attribution;
 use super::last_success::{self, erased};
 use super::list::{self, RunHistory, RunSource};
@@ -17,7 +19,7 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
     let unknown =
         |why: &Unknown| why.check(Rule::WorkflowRuns, name, &format!("whether {name} runs"));
     let from = schedule.fresh_from(cx.input.now, grace);
-    let search = match last_success::find(cx, source, from)? {
+    let search = match last_success::find(source, from)? {
         Ok(search) => search,
         Err(why) => return Ok(vec![unknown(&why)]),
     };
@@ -27,20 +29,11 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
         ..Check::new(Rule::WorkflowRuns, status, name, message).via(Via::Api)
     };
     let last = search.log.scheduled_and_ended().next();
-    let setback = match last
-        .filter(|run| search.last_good.as_ref().is_none_or(|good| good.id != run.id))
-    {
-        Some(run) => {
-            let what = match run.is_green() {
-                true => source.skipped_work(run)?.map_or("could not be read".to_owned(), |work| {
-                    format!("skipped {}", work.unwrap_or_default())
-                }),
-                false => source.ending(run)?,
-            };
-            Some((run, what))
-        }
-        None => None,
-    };
+    let setback =
+        match last.filter(|run| search.last_good.as_ref().is_none_or(|good| good.id != run.id)) {
+            Some(run) => Some((run, source.ending(run)?)),
+            None => None,
+        };
     let warning = |(run, what): &(&Run, String)| Check {
         cause: true,
         ..check(Status::Warning, format!("the last scheduled run of {name} {what}"))
@@ -82,6 +75,14 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
             )
         };
         return Ok(vec![if is_answered { answered().via(Via::Git) } else { unknown(&erased()) }]);
+    } else if may_be_kept_briefly(cx, &search.log, outputs?) {
+        let message = format!(
+            "GitHub lists no run of {name}, but its output is fresh; runs may be kept only briefly here"
+        );
+        return Ok(vec![
+            check(Status::Warning, message)
+                .fix("set GITHUB_RETENTION_DAYS to the repository's setting"),
+        ]);
     } else if let Some(run) = rescue(cx, source, outputs?, from, last)? {
         let message = format!(
             "{name} has not succeeded on schedule, but a manual run delivered on {}",
@@ -92,11 +93,10 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
         let oldest_seen =
             search.log.scheduled().last().map_or(from, |run| run.created_at.min(from));
         let since = words::day(search.last_good.as_ref().map_or(oldest_seen, |run| run.created_at));
-        let verb = if cx.job.outputs.is_empty() { "done its work" } else { "succeeded" };
         match setback.filter(|(run, _)| run.created_at >= from) {
             Some((run, what)) => check(
                 Status::Broken,
-                format!("no scheduled run of {name} has {verb} since {since}; the last {what}"),
+                format!("no scheduled run of {name} has succeeded since {since}; the last {what}"),
             )
             .fix("open that run to see why")
             .link(run.html_url.clone()),
@@ -106,6 +106,18 @@ pub fn judge(cx: &JobContext<'_>, outputs: Asked<&[OutputState]>) -> Asked<Vec<C
     Ok(std::iter::once(verdict)
         .chain(attribution::unscheduled_changes(cx, source, outputs?)?)
         .collect())
+}
+
+/// A repository can keep its runs for as little as a day, and only its own runs are told how long.
+fn may_be_kept_briefly(cx: &JobContext<'_>, log: &RunHistory, outputs: &[OutputState]) -> bool {
+    let may_be_erased = |state: &OutputState| {
+        let age = state.last_change().map(|time| cx.input.now - time);
+        state.output.is_some() && state.is_sound && age > Some(TimeDelta::days(1))
+    };
+    cx.input.running.is_none()
+        && log.runs.is_empty()
+        && !outputs.is_empty()
+        && outputs.iter().all(may_be_erased)
 }
 
 fn not_started(
@@ -148,7 +160,7 @@ fn rescue(
     }
     let latest = source.list(Selection::Latest)?;
     match latest.iter().flat_map(|list| &list.runs).find(|run| is_late_enough(run)) {
-        Some(run) if last_success::is_good(cx, source, run)? == Ok(true) => Ok(Some(run.clone())),
+        Some(run) if source.succeeded(run)? => Ok(Some(run.clone())),
         _ => Ok(None),
     }
 }

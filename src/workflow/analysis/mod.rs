@@ -9,4 +9,5 @@ pub mod deliveries;
 pub mod deployment;
 pub mod later_failure;
 pub mod missing_secret;
+pub mod plan;
 pub mod summary;

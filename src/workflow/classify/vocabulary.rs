@@ -1,7 +1,7 @@
 //! Every word that freshdog knows. A list is lower-case words with spaces between them.
 //!
 //! The first lists describe programs and actions, and may decide whether something is reported. The
-//! last three are English, for the names that people give to workflows, steps and secrets. In the
+//! last four are English, for the names that people give to workflows, steps and secrets. In the
 //! audit those only choose between `broken` and a warning.
 
 /// Programs that print, move files or look something up.
@@ -33,6 +33,11 @@ pub const SETUP_ACTIONS: &str = "\
 /// In a command or an action that tidies up or lists problems, and so makes no result.
 pub const CHORES: &str = "clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit fmt";
 
+/// In a command or an action that tests or lints. Such a step prints errors on purpose.
+pub const TEST_PROGRAMS: &str = "\
+    test tests pytest unittest jest vitest mocha tox nox rspec phpunit ctest nextest e2e cypress \
+    coverage lint linter clippy eslint flake8 ruff mypy lychee fuzz";
+
 /// Services that get a notice or a report about the work.
 pub const SERVICES: &str = "\
     slack discord telegram teams msteams mattermost ntfy pushover gotify dingtalk feishu lark \
@@ -50,6 +55,9 @@ pub const WORKING: &str = "run fetch generate build sync scrape collect export c
 /// First words of a step that prepares for another, as `SETUP` are.
 pub const PREPARING: &str = "\
     build compile generate prepare restore start wait plan validate determine detect resolve";
+
+/// In the name of a step that tests or lints.
+pub const TEST_NAMES: &str = "test tests e2e lint";
 
 pub fn listed(list: &str, word: &str) -> bool {
     // The search for a substring is far quicker, and rules out most words.

@@ -72,7 +72,7 @@ impl World {
         for job in [SILENT, LOUD] {
             let ending = if self.is_dead[job] && job == LOUD { "failure" } else { "success" };
             let log = if self.is_dead[job] { "HTTP Error 401: Unauthorized" } else { "Done" };
-            let work = Job::new("work").conclusion(ending).step("Work", ending).log(log);
+            let work = Job::new("work").conclusion(ending).step("Work", ending).prints(log);
             let start = self.now - TimeDelta::minutes(5);
             hosted.run(&format!("w{job}.yml"), start).conclusion(ending).job(work);
         }

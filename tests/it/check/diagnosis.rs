@@ -12,7 +12,7 @@ fn the_last_run_says_where_delivery_stopped() {
         (
             Some(("success", Job::new("sync").step("Fetch", "skipped"))),
             "skipped",
-            "skipped the step `Fetch`",
+            "the step `Fetch` was skipped",
         ),
         (
             Some(("failure", Job::new("sync").conclusion("failure").step("Fetch", "failure"))),

@@ -31,6 +31,8 @@ jobs:
 pub const SYNC_JOB: &str =
     "[[job]]\nname = 'sync'\nworkflow = 'sync.yml'\noutputs = ['data.json']\n";
 
+pub const BY_RUNS: &str = "[[job]]\nname = 'sync'\nworkflow = 'sync.yml'\n";
+
 pub fn sync_with_secret() -> String {
     SYNC.replace(
         "fetch.py > data.json",

@@ -128,6 +128,7 @@ fn another_token_needs_neither_scope_nor_setting() {
 fn a_branch_rule_is_a_likely_cause_and_a_refusal_a_proven_one() {
     let (repo, github) = synced(SYNC, 9);
     github.repo().rule("main", "pull_request");
+    github.repo().run("sync.yml", tick(1));
     let rule = |outcome: &Outcome, status: &str| {
         outcome.check("permission", "branch main").is(status).has("cause", true);
     };

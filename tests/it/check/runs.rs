@@ -3,8 +3,6 @@
 use super::fixtures::*;
 use crate::support::*;
 
-const BY_RUNS: &str = "[[job]]\nname = 'sync'\nworkflow = 'sync.yml'\n";
-
 /// The output is allowed to be old, so that only the runs are in question.
 fn patient(days: i64) -> (Repo, GitHub) {
     let (repo, github) = synced(SYNC, days);
@@ -161,4 +159,13 @@ fn a_scheduled_workflow_that_nothing_names_is_a_warning() {
 fn top_of_hour_is_a_warning_that_even_strict_lets_pass() {
     let (repo, github) = synced(&SYNC.replace("17 6", "0 6"), 0);
     freshdog(&repo, "--strict").github(&github).json().exits(0).rule("top-of-hour").is("warning");
+}
+
+#[test]
+fn no_runs_at_all_beside_a_fresh_output_may_be_a_short_retention() {
+    let (repo, github) = synced(&SYNC.replace("17 6 * * *", "17 6 1 * *"), 16);
+    github.repo().runs.clear();
+    let check = || freshdog(&repo, "").github(&github);
+    check().json().exits(0).rule("workflow-runs").is("warning").says("GITHUB_RETENTION_DAYS");
+    check().env("GITHUB_RETENTION_DAYS", "14").json().exits(0);
 }

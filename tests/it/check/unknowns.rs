@@ -109,3 +109,41 @@ fn a_public_repository_needs_no_token() {
     let (repo, github) = synced(SYNC, 0);
     freshdog(&repo.shallow_clone(), "").github(&github).token(Token::Anonymous).run().exits(0);
 }
+
+#[test]
+fn being_new_or_waived_does_not_excuse_a_watchdog_that_sees_nothing() {
+    let waiver = |keys: &str| {
+        format!("[[waive]]\njob = 'sync'\nuntil = 2027-01-01\nreason = 'closed'\n{keys}\n")
+    };
+    let by_rule = waiver("rule = 'workflow-state'") + &waiver("rule = 'workflow-runs'");
+    for (keys, healthy, blind) in
+        [("since = 2026-08-17".to_owned(), 0, 3), (waiver(""), 0, 3), (waiver("") + &by_rule, 0, 0)]
+    {
+        let (repo, github) = synced(SYNC, 9);
+        repo.manifest(&format!("{SYNC_JOB}{keys}"));
+        freshdog(&repo, "").github(&github).json().exits(healthy);
+        github.on("GET", "").status(401);
+        freshdog(&repo, "").github(&github).json().exits(blind);
+    }
+}
+
+#[test]
+fn a_waived_job_exits_0_only_if_it_was_read() {
+    let repo = watching("path = 'out'");
+    repo.write("out", "x").commit(days_ago(9));
+    let waiver = "[[waive]]\njob = 'job'\nuntil = 2027-01-01\nreason = 'closed'";
+    freshdog(repo.manifest(&(daily("path = 'out'") + waiver)), "").run().exits(0);
+    freshdog(repo.manifest(&(daily("url = 'http://127.0.0.1:1/'") + waiver)), "").run().exits(3);
+}
+
+#[test]
+fn a_later_log_or_branch_rules_that_cannot_be_read_are_not_taken_for_health() {
+    let (repo, github) = synced(&SYNC.replace("permissions:\n  contents: write\n", ""), 1);
+    let failed = Job::new("sync").conclusion("failure").step("Push", "failure");
+    github.repo().run("sync.yml", tick(0)).conclusion("failure").job(failed);
+    github.on("GET", "/logs").status(500);
+    github.on("GET", "/rules/branches/main").status(500);
+    let outcome = freshdog(&repo, "").github(&github).json();
+    outcome.exits(3).check("permission", "contents").is("unverifiable");
+    outcome.check("permission", "branch main").is("warning").says("cannot tell");
+}

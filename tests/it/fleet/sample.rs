@@ -67,8 +67,9 @@ pub fn host(github: &GitHub, name: &str, repo: &Repo) {
 }
 
 pub fn run_daily(hosted: &mut Hosted, file: &str) {
-    let job =
-        Job::new(file.trim_end_matches(".yml")).step("Work", "success").step("Save", "success");
+    let name = file.trim_end_matches(".yml");
+    let job = Job::new(name).script("Work", &format!("./{name}"), &[("KEY", "***")]);
+    let job = job.prints(&"fetched an item\n".repeat(20)).step("Save", "success");
     for day in (1..=40).rev() {
         hosted.run(file, days_ago(day) - chrono::TimeDelta::minutes(5)).job(job.clone());
     }

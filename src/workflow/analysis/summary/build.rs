@@ -5,7 +5,7 @@ use crate::model::Level;
 use crate::workflow::analysis::api_writes::{self, ApiWrite};
 use crate::workflow::analysis::{committed_paths, crons, deliveries};
 use crate::workflow::classify::known_actions::WriteKind;
-use crate::workflow::classify::names::{self, ShownName};
+use crate::workflow::classify::names;
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::watchdog;
 use crate::workflow::classify::work::{self, WorkItem};
@@ -59,36 +59,7 @@ fn is_upload(step: &StepRun) -> bool {
 }
 
 fn reached_job(job: &JobRun, main: &[WorkItem]) -> ReachedJob {
-    let own: Vec<&WorkItem> = main.iter().filter(|item| item.job.key == job.key).collect();
-    let mut expected_steps: Vec<ShownName> = Vec::new();
-    let all_names: Vec<ShownName> = job.job.steps.iter().map(names::of_step).collect();
-    let mut steps: Vec<&StepRun> = own.iter().filter_map(|item| item.step).collect();
-    steps.dedup_by_key(|step| std::ptr::from_ref(step.outer));
-    for step in steps {
-        let name = names::of_step(step.outer);
-        // A name that two steps share, or that starts with `*`, cannot identify the step in a run.
-        let sharing = all_names.iter().filter(|other| **other == name).count();
-        let is_distinct = sharing == 1 && !name.0.trim_start_matches("Run ").starts_with('*');
-        if step.gate.healthy() == Truth::Yes && is_distinct && !expected_steps.contains(&name) {
-            expected_steps.push(name);
-        }
-    }
-    // A preflight is a job that only decides whether other jobs run.
-    let publishes = own.iter().any(|item| item.role == Role::Publish);
-    let id = &job.job.id.value;
-    let gates = |other: &WorkItem| {
-        let condition = other.job.job.condition.as_ref();
-        condition.is_some_and(|text| text.value.contains(&format!("needs.{id}.outputs")))
-    };
-    let is_preflight = !publishes && main.iter().any(gates);
-    let does_work = !own.is_empty();
-    ReachedJob {
-        name: ShownName(job.shown.clone()),
-        grant: grant(job),
-        expected: does_work && !is_preflight && job.gate.healthy() == Truth::Yes,
-        does_work,
-        expected_steps,
-    }
+    ReachedJob { grant: grant(job), does_work: main.iter().any(|item| item.job.key == job.key) }
 }
 
 fn grant(job: &JobRun) -> Grant {

@@ -8,7 +8,7 @@ use crate::text::Place;
 use crate::workflow::analysis::checkouts::Branch;
 use crate::workflow::analysis::credentials::Credential;
 use crate::workflow::analysis::deliveries::Delivery;
-use crate::workflow::classify::names::{ShownName, StepRef};
+use crate::workflow::classify::names::StepRef;
 
 /// Everything here covers only what a `schedule` event reaches or may reach.
 #[derive(Debug, Clone, Default)]
@@ -88,13 +88,6 @@ pub enum Effect {
 
 #[derive(Debug, Clone)]
 pub struct ReachedJob {
-    pub name: ShownName,
     pub grant: Grant,
-    /// Every healthy scheduled run does this job. False for a side job, a preflight, and one
-    /// that waits for a change or for one cron among several.
-    pub expected: bool,
-    /// It holds main work. A run did no work if all such jobs were skipped.
     pub does_work: bool,
-    /// The main steps that every healthy run of the job does.
-    pub expected_steps: Vec<ShownName>,
 }

@@ -18,4 +18,4 @@ mod trace;
 pub use classifier::Classifier;
 pub use follow::follow_run;
 pub use scenario::{Event, Scenario};
-pub use trace::{Environment, JobRun, Mention, StepRun, Test, Trace};
+pub use trace::{Environment, Gate, JobRun, Mention, StepRun, Test, Trace};

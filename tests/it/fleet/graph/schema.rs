@@ -200,12 +200,20 @@ impl<'w> Schema<'w> {
                 page(run.numbered_jobs().into_iter().map(|(id, job)| Node::Job(id, job)), arguments)
             }
             (Node::Job(_, job), "steps") => {
-                let step = |(name, end): &(String, String)| json!({"name": name, "conclusion": end.to_uppercase()});
-                page(job.steps.iter().map(step).map(Node::Record), arguments)
+                let steps = job.steps.iter().zip(1..).map(|((name, end), number)| {
+                    Node::Record(json!({
+                        "name": name, "conclusion": end.to_uppercase(), "number": number,
+                        "startedAt": null, "completedAt": null,
+                    }))
+                });
+                page(steps, arguments)
             }
             (Node::Job(id, job), _) => field_of(
                 field,
-                json!({"databaseId": id, "name": job.name, "conclusion": shouted(&job.conclusion)}),
+                json!({
+                    "databaseId": id, "name": job.name, "conclusion": shouted(&job.conclusion),
+                    "startedAt": null, "completedAt": null, "detailsUrl": null,
+                }),
             ),
             (Node::Page { nodes, .. }, "nodes") => List(nodes.clone()),
             (Node::Page { info, .. }, "pageInfo") => Object(Node::Record(info.clone())),

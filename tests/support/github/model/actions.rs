@@ -40,7 +40,8 @@ pub struct Run {
     pub conclusion: Option<String>,
     pub created_at: Time,
     pub updated_at: Time,
-    /// With none given, a run that started has one job, named after its workflow, with no steps.
+    /// With none given, a run that started has one job, named after its workflow, with only
+    /// the runner's own first step.
     pub jobs: Vec<Job>,
 }
 
@@ -78,7 +79,8 @@ impl Run {
         let mut jobs = self.jobs.clone();
         if jobs.is_empty() && !never_started {
             let name = self.workflow.split('.').next().unwrap();
-            jobs.push(Job { conclusion: self.conclusion.clone(), ..Job::new(name) });
+            let job = Job::new(name).step("Set up job", "success");
+            jobs.push(Job { conclusion: self.conclusion.clone(), ..job });
         }
         (self.id * 1000..).zip(jobs).collect()
     }
@@ -91,7 +93,10 @@ pub struct Job {
     /// Names with their conclusions.
     pub steps: Vec<(String, String)>,
     pub annotations: Vec<String>,
+    /// What comes before the steps' logs.
     pub log: String,
+    /// The logs of the steps at these places, without timestamps.
+    pub printed: Vec<(usize, String)>,
 }
 
 impl Job {
@@ -107,6 +112,37 @@ impl Job {
     pub fn step(mut self, name: &str, conclusion: &str) -> Job {
         self.steps.push((name.to_owned(), conclusion.to_owned()));
         self
+    }
+
+    /// Adds to the log of the last step.
+    pub fn prints(mut self, lines: &str) -> Job {
+        self.printed.push((self.steps.len() - 1, lines.to_owned()));
+        self
+    }
+
+    /// A step that succeeded, with the header that the runner prints for a script.
+    pub fn script(self, name: &str, script: &str, env: &[(&str, &str)]) -> Job {
+        let lines: String =
+            script.lines().map(|line| format!("\x1b[36;1m{line}\x1b[0m\n")).collect();
+        let env: String = env.iter().map(|(key, value)| format!("  {key}: {value}\n")).collect();
+        let title = script.lines().next().unwrap();
+        let header = format!("##[group]Run {title}\n{lines}shell: bash\nenv:\n{env}##[endgroup]");
+        self.step(name, "success").prints(&header)
+    }
+
+    /// Each step takes ten seconds.
+    pub fn start_of_step(run: &Run, place: usize) -> Time {
+        run.created_at + chrono::TimeDelta::seconds(10 * place as i64)
+    }
+
+    pub fn whole_log(&self, run: &Run) -> String {
+        let mut log = self.log.clone();
+        for (place, lines) in &self.printed {
+            let stamp =
+                Job::start_of_step(run, *place).format("%Y-%m-%dT%H:%M:%S.5000000Z ").to_string();
+            lines.lines().for_each(|line| log.extend([&stamp, line, "\n"]));
+        }
+        log
     }
 
     pub fn annotation(mut self, message: &str) -> Job {

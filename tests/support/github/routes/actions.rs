@@ -49,12 +49,13 @@ pub fn jobs(call: &Call, repo: &Hosted, run: &str) -> Option<Reply> {
 }
 
 pub fn log(call: &Call, repo: &Hosted, job: &str) -> Option<Reply> {
-    let log = find_job(repo, job)?.log;
+    let (run, found) = find_job(repo, job)?;
+    let log = found.whole_log(run);
     Some(call.download(&format!("/logs/{}/{job}.txt", repo.id), log.as_bytes()))
 }
 
 pub fn annotations(call: &Call, repo: &Hosted, job: &str) -> Option<Reply> {
-    let page = call.page(find_job(repo, job)?.annotations, |message| {
+    let page = call.page(find_job(repo, job)?.1.annotations, |message| {
         json!({
             "path": ".github", "blob_href": web_url(&repo.full_name, "/blob/main/.github"),
             "start_line": 1, "end_line": 1, "start_column": null, "end_column": null,
@@ -72,9 +73,10 @@ fn find_workflow(repo: &mut Hosted, id_or_file: &str) -> Option<Workflow> {
     repo.workflows.iter().find(is_it).cloned()
 }
 
-fn find_job(repo: &Hosted, id: &str) -> Option<Job> {
-    let mut jobs = repo.runs.iter().flat_map(Run::numbered_jobs);
-    jobs.find(|(it, _)| it.to_string() == id).map(|(_, job)| job)
+fn find_job<'a>(repo: &'a Hosted, id: &str) -> Option<(&'a Run, Job)> {
+    let id: u64 = id.parse().ok()?;
+    let run = repo.runs.iter().find(|run| run.id == id / 1000)?;
+    Some((run, run.numbered_jobs().into_iter().find(|(it, _)| *it == id)?.1))
 }
 
 /// GitHub's search syntax for dates, in which a plain date stands for its whole day.
@@ -133,7 +135,11 @@ fn run_json(call: &Call, repo: &Hosted, run: &Run) -> Value {
 
 fn job_json(call: &Call, repo: &Hosted, run: &Run, id: u64, job: &Job) -> Value {
     let steps = job.steps.iter().zip(1..).map(|((name, conclusion), number)| {
-        json!({"name": name, "number": number, "status": "completed", "conclusion": conclusion})
+        let [start, end] = [number - 1, number].map(|place| stamp(Job::start_of_step(run, place)));
+        json!({
+            "name": name, "number": number, "status": "completed", "conclusion": conclusion,
+            "started_at": start, "completed_at": end,
+        })
     });
     let done = job.conclusion.is_some();
     json!({

@@ -1,0 +1,195 @@
+//! Makes the plan from a healthy scheduled run.
+
+use std::collections::{HashMap, HashSet};
+use std::ptr::from_ref;
+
+use super::headers::Header;
+use super::named_files;
+use super::types::{Condition, Duty, Opens, Plan, PlannedJob, PlannedStep};
+use crate::model::CredentialKind;
+use crate::workflow::classify::known_actions::WriteKind;
+use crate::workflow::classify::names::{self, ShownName};
+use crate::workflow::classify::step_role::{self, Role};
+use crate::workflow::classify::vocabulary::{TEST_NAMES, TEST_PROGRAMS, listed};
+use crate::workflow::classify::work::{self, WorkItem};
+use crate::workflow::classify::{self, watchdog};
+use crate::workflow::interpret::run::{Gate, JobRun, Scenario, StepRun, Trace};
+use crate::workflow::interpret::value::{Name, Origin, Truth};
+use crate::workflow::syntax::{File, Step, Text};
+
+/// For how many variables the run is followed again without that variable.
+const VARIABLES_TRIED: usize = 4;
+
+pub fn build(file: &File, trace: &Trace) -> Plan {
+    let main = work::main(&work::items(trace));
+    let mut duties: HashMap<(&str, Option<*const Step>), Duty> = HashMap::new();
+    let only_tidies = main.iter().all(WorkItem::is_chore);
+    for item in &main {
+        let key = (item.job.key.as_str(), item.step.map(|run| from_ref(run.outer)));
+        let known = duties.entry(key).or_insert(Duty::Side);
+        // Tidying up is the work only of a workflow that does nothing else.
+        let duty = if item.is_chore() && !only_tidies { Duty::Support } else { duty_of(item) };
+        *known = duty.max(*known);
+    }
+    let conditions = trace.jobs.iter().flat_map(|job| &job.job.condition);
+    let read: HashSet<String> = conditions.flat_map(|text| contexts(text, true)).collect();
+    let jobs = trace.jobs.iter().map(|job| {
+        let duty = |step: Option<&Step>| duties.get(&(&job.key, step.map(from_ref))).copied();
+        let steps = steps(trace, job, &|step| duty(Some(step)), main.is_empty());
+        let is_shut = main.is_empty() && job.gate.closed_by.is_some();
+        let own = duty(None).or(is_shut.then_some(Duty::Work));
+        let outputs = format!("needs.{}.outputs", job.job.id.value.to_lowercase());
+        PlannedJob {
+            name: ShownName(job.shown.clone()),
+            at: job.job.id.place(),
+            duty: steps.iter().map(|step| step.duty).chain(own).max().unwrap_or(Duty::Side),
+            gate: condition(job.job.condition.as_deref(), &job.gate),
+            has_needs: !job.job.needs.is_empty() || job.key.contains('/'),
+            decides: read.iter().any(|context| context.starts_with(&outputs)),
+            environment: job.environment.clone(),
+            steps,
+        }
+    });
+    Plan {
+        jobs: jobs.collect(),
+        files: named_files::find(trace),
+        gating_variables: gating_variables(file, trace, &main),
+    }
+}
+
+fn duty_of(item: &WorkItem) -> Duty {
+    let is_gated = item.step.is_some_and(|run| run.gate.truth == Truth::Maybe)
+        || item.job.gate.truth == Truth::Maybe;
+    match item.role {
+        // An issue that is opened only when something was found is an alarm.
+        _ if is_gated && item.kind() == Some(WriteKind::Issue) => Duty::Side,
+        // Its own alarm is no fault of the workflow that runs it.
+        _ if item.step.is_some_and(|run| watchdog::runs(run, &["check", "fleet"])) => Duty::Side,
+        Role::Publish => Duty::Publish,
+        Role::Work if !item.produces() => Duty::Publish,
+        _ => Duty::Work,
+    }
+}
+
+/// With `has_no_work`, the steps that a condition always shuts out are taken to be the work.
+fn steps(
+    trace: &Trace,
+    job: &JobRun,
+    duty: &dyn Fn(&Step) -> Option<Duty>,
+    has_no_work: bool,
+) -> Vec<PlannedStep> {
+    let mut runs: HashMap<*const Step, Vec<&StepRun>> = HashMap::new();
+    job.steps.iter().for_each(|run| runs.entry(from_ref(run.outer)).or_default().push(run));
+    // The steps that read each `steps.ID.FIELD`.
+    let mut readers: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut deciding = HashSet::new();
+    for (place, step) in job.job.steps.iter().enumerate() {
+        let tested: Vec<String> = step.condition.iter().flat_map(|it| contexts(it, true)).collect();
+        let field = |context: &String| context.split('.').take(3).collect::<Vec<&str>>().join(".");
+        deciding.extend(tested.iter().map(field));
+        let read = step.texts().flat_map(|text| contexts(text, false)).chain(tested);
+        for context in read.filter(|_| duty(step).is_some()) {
+            readers.entry(field(&context)).or_default().push(place);
+        }
+    }
+    let planned = job.job.steps.iter().filter_map(|step| Some((step, runs.get(&from_ref(step))?)));
+    let planned = planned.map(|(step, runs)| {
+        let id = step.id.as_ref().map_or(String::new(), |id| id.value.to_lowercase());
+        let most_open = runs.iter().map(|run| &run.gate).max_by_key(|gate| gate.healthy());
+        let is_side = |run: &&StepRun| {
+            run.gate.healthy() == Truth::No || step_role::of_step(run) == Role::Side
+        };
+        let other = match most_open {
+            Some(gate) if has_no_work && gate.closed_by.is_some() => Duty::Work,
+            _ if step_role::is_side_job(job) || runs.iter().all(is_side) => Duty::Side,
+            _ => Duty::Support,
+        };
+        let own = step.continue_on_error.as_deref().filter(|flag| flag.value.trim() != "false");
+        let inner = runs.iter().filter(|run| step_role::of_step(run) >= Role::Work);
+        let tolerated = own.or(inner.filter_map(|run| run.continues_on_error).next());
+        PlannedStep {
+            name: names::of_step(step),
+            at: step.start.place(),
+            duty: duty(step).unwrap_or(other),
+            gate: most_open.and_then(|gate| condition(step.condition.as_deref(), gate)),
+            tolerated_at: tolerated.map(Text::place),
+            handlers: readers.get(&format!("steps.{id}.outcome")).cloned().unwrap_or_default(),
+            decides: deciding.contains(&format!("steps.{id}.outputs")),
+            is_action: step.uses.is_some(),
+            is_test: is_test(step, runs),
+            headers: headers(trace, step, runs),
+        }
+    });
+    planned.collect()
+}
+
+fn headers(trace: &Trace, step: &Step, runs: &[&StepRun]) -> Vec<Header> {
+    let is_composite = runs.iter().any(|run| !std::ptr::eq(run.step, step));
+    let own = is_composite.then(|| Header::of_step(step));
+    own.into_iter().chain(runs.iter().map(|run| Header::of_run(trace, run))).collect()
+}
+
+fn is_test(step: &Step, runs: &[&StepRun]) -> bool {
+    let calls = runs.iter().flat_map(|run| run.calls());
+    let working = calls.filter(|call| step_role::of_call(call) >= Role::Work);
+    let commands = working.flat_map(|call| (0..4).map(|place| call.word(place)));
+    let action = step.uses.iter().map(|text| text.value.as_str());
+    let named = step.name.iter().flat_map(|name| names::words(&name.value));
+    commands.chain(action).flat_map(names::words).any(|word| listed(TEST_PROGRAMS, &word))
+        || named.into_iter().any(|word| listed(TEST_NAMES, &word))
+}
+
+/// What the expressions in `text` read, in lower case: `steps.fetch.outputs.changed`.
+fn contexts(text: &Text, is_condition: bool) -> Vec<String> {
+    let (template, mut found) =
+        (if is_condition { text.condition() } else { text.template() }, Vec::new());
+    template.walk(|expr| found.extend(expr.dotted().map(|context| context.to_lowercase())));
+    found
+}
+
+fn condition(text: Option<&Text>, gate: &Gate) -> Option<Condition> {
+    if text.is_none() && gate.healthy() == Truth::Yes {
+        return None;
+    }
+    let read = text.map(|text| contexts(text, true)).unwrap_or_default();
+    let reads =
+        |starts: &[&str]| read.iter().any(|it| starts.iter().any(|start| it.starts_with(start)));
+    let has = |origin: Origin| gate.origins.has(&origin);
+    let is_by_cache = read.iter().any(|context| context.ends_with("cache-hit"));
+    let compact = text.map_or(String::new(), |text| text.value.replace(' ', ""));
+    let is_by_failure = read.iter().any(|it| it.ends_with(".outcome") || it.ends_with(".result"))
+        && (compact.contains("=='failure'") || compact.contains("!='success'"));
+    let opens = match gate.healthy() {
+        _ if is_by_cache => Opens::Sometimes,
+        Truth::Yes => Opens::Always,
+        _ if is_by_failure => Opens::OnFailure,
+        _ if has(Origin::Schedule) || has(Origin::Date) || has(Origin::Hour) => Opens::Sometimes,
+        _ if reads(&["matrix", "runner.", "strategy."]) => Opens::Sometimes,
+        _ if reads(&["steps.", "needs."]) => Opens::OnData,
+        _ if has(Origin::Switch) || reads(&["vars.", "github.", "inputs."]) => Opens::OnSetting,
+        _ => Opens::OnData,
+    };
+    let one_line = |text: &Text| text.value.split_whitespace().collect::<Vec<&str>>().join(" ");
+    let variables = read.iter().filter_map(|context| context.strip_prefix("vars."));
+    Some(Condition {
+        written: text.map(|text| (one_line(text), text.place())),
+        opens,
+        variables: variables.map(str::to_uppercase).collect(),
+    })
+}
+
+fn gating_variables(file: &File, healthy: &Trace, main: &[WorkItem]) -> Vec<String> {
+    let tested = healthy.tests.iter().flat_map(|test| test.origins.credentials());
+    let mut variables: Vec<&Name> =
+        tested.filter(|name| name.0 == CredentialKind::Variable).collect();
+    variables.sort();
+    variables.dedup();
+    let gates_all = |name: &&Name| {
+        let without = Scenario { missing: vec![Name::clone(name)], ..Scenario::default() };
+        let trace = classify::follow(file, &without);
+        let (_, kept) = work::compare(main, &work::items(&trace));
+        kept.is_empty() && !trace.cut_short
+    };
+    let tried = if main.is_empty() || healthy.cut_short { 0 } else { VARIABLES_TRIED };
+    variables.into_iter().take(tried).filter(gates_all).map(|(_, name)| name.to_string()).collect()
+}
