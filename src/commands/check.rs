@@ -11,6 +11,7 @@ use crate::alert::logbook::{Entry, Logbook};
 use crate::alert::{Alarms, Links, Owner, Posted, WriteScope};
 use crate::evidence::outside::Commands;
 use crate::evidence::repository::manifest_on_default_branch;
+use crate::evidence::sources::drop_unreadable_guesses;
 use crate::evidence::{Context, Facts};
 use crate::github::RepoName;
 use crate::judge::{CheckInput, timeline, waivers};
@@ -106,8 +107,13 @@ async fn check(
         invocation.read_manifest()
     };
     let (manifest, examined) = match read {
-        Ok(manifest) => {
-            let examined = checking.examine(&manifest).await;
+        Ok(mut manifest) => {
+            let (facts, mut notes) = (Facts::default(), Vec::new());
+            if flags.infer {
+                notes = drop_unreadable_guesses(&mut manifest, &facts, &checking.context).await;
+            }
+            let mut examined = checking.examine(&manifest, facts).await;
+            examined.iter_mut().for_each(|(report, _)| report.notes.append(&mut notes));
             (manifest, examined)
         }
         Err(failure) => (Manifest::with_only(invocation.alert_settings()), Err(failure)),
@@ -174,7 +180,11 @@ fn apply_waivers(report: &mut Report, manifest: &Manifest) {
 }
 
 impl Checking<'_> {
-    async fn examine(&self, manifest: &Manifest) -> Result<(Report, WriteScope), Failure> {
+    async fn examine(
+        &self,
+        manifest: &Manifest,
+        facts: Facts,
+    ) -> Result<(Report, WriteScope), Failure> {
         let (Checking { flags, invocation, context, .. }, repo) = (self, self.repo.as_ref().ok());
         connect::settings_token(&invocation.environment)?;
         let jobs = flags.job.iter().map(|name| Ok(find_job(manifest, name)?.name.clone()));
@@ -193,8 +203,7 @@ impl Checking<'_> {
             logged_sizes: self.logbook.as_ref().map(Logbook::sizes),
             ..whole
         };
-        let (_progress, facts) =
-            (console::progress(invocation, "reading the evidence", None), Facts::default());
+        let _progress = console::progress(invocation, "reading the evidence", None);
         let judged = examine::report(&input, &facts, context).await;
         let unjudged = |why: Unknown| vec![why.check(Rule::Coverage, "evidence", "anything")];
         let mut report =

@@ -147,7 +147,12 @@ impl Network {
             Ok(Arc::new(Remote::new(address, token, checkout.prefix.clone(), budget.clone())))
         });
         let mut context = self.context(&name, budget);
-        context.local = Some(Local { directory, checkout, remote });
+        context.local = Some(Local {
+            directory,
+            name: name.as_ref().ok().map(RepoName::to_string),
+            checkout,
+            remote,
+        });
         context.header_values = invocation.environment.starting_with("FRESHDOG_HEADER_");
         context.client = self.client.clone().ok().map(|client| client.with_budget(budget.clone()));
         context.outside.aws = invocation.environment.starting_with("AWS_");

@@ -21,6 +21,8 @@ pub struct Job {
     pub workflow: String,
     pub cadence: Option<Cadence>,
     pub outputs: Vec<Output>,
+    /// Outputs that are written as comments. The remarks of each say what it needs first.
+    pub suggested: Vec<Output>,
     /// Sentences on where the outputs come from, or why there are none.
     pub remarks: Vec<String>,
     /// Files that it has written and that are not watched, each with the reason.
@@ -39,6 +41,12 @@ pub enum SourceKind {
     Release,
     Artifact,
     PullRequest,
+    Issue,
+    WorkflowRun,
+    Deployment,
+    CodeScanning,
+    Image,
+    S3,
 }
 
 impl SourceKind {
@@ -48,6 +56,12 @@ impl SourceKind {
             SourceKind::Release => "release",
             SourceKind::Artifact => "artifact",
             SourceKind::PullRequest => "pull_request",
+            SourceKind::Issue => "issue",
+            SourceKind::WorkflowRun => "workflow_run",
+            SourceKind::Deployment => "deployment",
+            SourceKind::CodeScanning => "code_scanning",
+            SourceKind::Image => "image",
+            SourceKind::S3 => "s3",
         }
     }
 }
@@ -60,6 +74,8 @@ pub struct Output {
     pub each: bool,
     pub exclude: Vec<String>,
     pub asset: Option<String>,
+    /// More keys of its source, such as `repo`.
+    pub options: Vec<(&'static str, String)>,
     pub tolerance: Option<TimeDelta>,
     /// It is due only after this one has changed. Only its source and that source's keys are written.
     pub follows: Option<Box<Output>>,

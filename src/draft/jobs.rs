@@ -7,7 +7,7 @@ use super::other_writers::OtherWriters;
 use super::repository::Repository;
 use super::steps::{self, CommitTarget};
 use super::toml::manifest_text;
-use super::{authorship, files};
+use super::{authorship, files, publications};
 use crate::manifest::Manifest;
 use crate::workflow::Workflow;
 
@@ -44,6 +44,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
             workflow: workflow.file_name().to_owned(),
             cadence: workflow.cadence(),
             outputs: Vec::new(),
+            suggested: Vec::new(),
             remarks: Vec::new(),
             left_out: Vec::new(),
             stopped: Vec::new(),
@@ -57,6 +58,9 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
         steps::add_uploads(&mut job, workflow, repository.is_cloned);
         let mut seen = HashSet::new();
         job.outputs.retain(|it| seen.insert((it.kind.key(), it.target.clone(), it.branch.clone())));
+        if repository.is_cloned {
+            publications::add(&mut job, workflow, workflows, repository);
+        }
         if job.outputs.is_empty() {
             job.remarks = vec![steps::why_no_output(workflow)];
         }

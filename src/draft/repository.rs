@@ -13,6 +13,8 @@ pub struct Repository {
     pub prefix: Prefix,
     /// A person will read the draft beside a clone, so it may hold a guess.
     pub is_cloned: bool,
+    /// `OWNER/NAME`.
+    pub name: Option<String>,
     pub default_branch: Option<String>,
     /// By branch; `None` is the default one.
     pub logs: BTreeMap<Option<String>, Fact<Rc<Log>>>,

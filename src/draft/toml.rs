@@ -50,6 +50,10 @@ fn job_text(job: &Job) -> String {
             text += "]\n";
         }
     }
+    for alike in job.suggested.chunk_by(|one, other| one.remarks == other.remarks) {
+        text.extend(alike.first().map(|first| comment("", &first.remarks.join(" "))));
+        text.extend(alike.iter().map(|output| format!("# {},\n", output.inline())));
+    }
     text.extend(
         job.what_stopped()
             .map(|it| comment("", &format!("Already stopped, so not watched: {it}."))),
@@ -96,7 +100,9 @@ impl Output {
             self.ignore_dates.then(|| "ignore_dates = true".to_owned()),
             self.follows.as_ref().map(|it| format!("follows = {}", it.source_alone().inline())),
         ];
-        let keys: String = keys.into_iter().flatten().map(|key| format!(", {key}")).collect();
+        let options = self.options.iter().map(|(key, value)| format!("{key} = {}", quoted(value)));
+        let keys: String =
+            options.chain(keys.into_iter().flatten()).map(|key| format!(", {key}")).collect();
         match (self.kind, quoted(&self.target)) {
             (SourceKind::Path, target) if keys.is_empty() => target,
             (kind, target) => format!("{{ {} = {target}{keys} }}", kind.key()),

@@ -46,6 +46,8 @@ pub struct Context {
 
 pub struct Local {
     pub directory: PathBuf,
+    /// `OWNER/NAME`, which may be known even offline.
+    pub name: Option<String>,
     /// `Ok(None)` where the directory is in no git repository.
     pub checkout: Fact<Option<Checkout>>,
     /// Where history that the checkout lacks can be fetched from.

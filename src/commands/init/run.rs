@@ -96,7 +96,8 @@ async fn draft(
     existing: Option<&Manifest>,
 ) -> Result<(Vec<Job>, Vec<String>), Failure> {
     let _progress = console::progress(invocation, "reading history", None);
-    let mut repository = Repository::default();
+    let name = context.local().ok().and_then(|local| local.name.clone());
+    let mut repository = Repository { name, ..Repository::default() };
     if let Ok(checkout) = context.checkout() {
         repository.is_cloned = true;
         repository.default_branch = checkout.default_branch();

@@ -45,6 +45,13 @@ fn job(job: &Job) -> String {
         if job.outputs.is_empty() { " · no visible output, so watched by its runs" } else { "" };
     let mut text = format!("{BOLD}{}{BOLD:#} · {often}{by_runs}\n", terminal(&job.name));
     text.extend(job.outputs.iter().map(output));
+    text.extend(job.suggested.iter().map(|it| {
+        format!(
+            "  {DIM}as a comment, until you set it up: {} {}{DIM:#}\n",
+            it.kind.key(),
+            terminal(&it.target)
+        )
+    }));
     let stopped = job.what_stopped().map(|files| terminal(&files));
     text.extend(
         stopped.map(|it| format!("  {YELLOW}already stopped{YELLOW:#}, so not watched: {it}\n")),

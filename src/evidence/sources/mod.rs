@@ -20,4 +20,4 @@ mod url;
 mod workflow_run;
 
 pub use registry::{KINDS, Observe};
-pub use unread::close_private_repositories;
+pub use unread::{close_private_repositories, drop_unreadable_guesses};

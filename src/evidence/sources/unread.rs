@@ -4,8 +4,53 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
+use super::registry::Observe;
 use crate::evidence::context::Context;
-use crate::manifest::{Location, Manifest, Output};
+use crate::evidence::observation::Observation;
+use crate::evidence::store::{Facts, Question};
+use crate::manifest::{Landing, Location, Manifest, Output};
+
+/// A guess must not turn a healthy repository red. So an inferred output that needs more than this
+/// repository's contents and cannot be read is dropped, and its job is watched without it.
+/// Gives a note for each.
+pub async fn drop_unreadable_guesses(
+    manifest: &mut Manifest,
+    facts: &Facts,
+    context: &Context,
+) -> Vec<String> {
+    let jobs = manifest.jobs.iter_mut().map(async |job| {
+        let read = job.outputs.iter().map(async |output| {
+            let question = Observe(output.clone());
+            if output.spec.landing != Landing::Deployment
+                || matches!(output.location, Location::Host(_))
+            {
+                return None;
+            }
+            let answer = question.read(context).await;
+            let why = match &answer {
+                Ok(Observation::Found { members, .. }) => {
+                    let gaps = members.iter().map(|member| member.changed.exact().err());
+                    gaps.collect::<Option<Vec<_>>>().and_then(|mut gaps| gaps.pop())
+                }
+                Ok(_) => None,
+                Err(why) => Some(why.clone()),
+            };
+            facts.learn(question, answer);
+            why
+        });
+        let mut reasons = join_all(read).await.into_iter();
+        let mut notes = Vec::new();
+        job.outputs.retain(|output| {
+            let Some(why) = reasons.next().flatten() else { return true };
+            let fix = why.fix.map(|fix| format!("; {fix}")).unwrap_or_default();
+            let name = output.describe(&output.subject);
+            notes.push(format!("left out of {}: {name} ({}{fix})", job.name, why.why));
+            false
+        });
+        notes
+    });
+    join_all(jobs).await.concat()
+}
 
 /// One repository's manifest must not make a fleet's token reveal anything of a private other one.
 /// A repository that does not exist is treated alike, since the difference would tell too.

@@ -4,6 +4,7 @@ mod authorship;
 mod files;
 mod normal;
 mod outputs;
+mod publications;
 pub mod rig;
 mod tolerance;
 mod update;

@@ -109,7 +109,6 @@ fn what_can_never_exist_or_is_not_due_from_every_run_is_not_drafted() {
     let steps = [
         "uses: softprops/action-gh-release@v2, with: { tag_name: nightly, draft: true }",
         "run: gh release create nightly --draft",
-        "uses: svenstaro/upload-release-action@v2, with: { tag: nightly, repo_name: other/place }",
         "uses: devops-infra/action-commit-push@v1, with: { target_branch: up, add_timestamp: true }",
         "if: steps.new.outputs.is == 'true', uses: peter-evans/create-pull-request@v7",
         "if: steps.new.outputs.is == 'true', run: gh release create nightly",
