@@ -21,6 +21,8 @@ pub struct Job {
     pub workflow: String,
     pub cadence: Option<Cadence>,
     pub outputs: Vec<Output>,
+    /// It has no outputs, and its work waits for something to do.
+    pub may_rest: bool,
     /// Outputs that are written as comments. The remarks of each say what it needs first.
     pub suggested: Vec<Output>,
     /// Sentences on where the outputs come from, or why there are none.

@@ -44,6 +44,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
             workflow: workflow.file_name().to_owned(),
             cadence: workflow.cadence(),
             outputs: Vec::new(),
+            may_rest: false,
             suggested: Vec::new(),
             remarks: Vec::new(),
             left_out: Vec::new(),
@@ -63,6 +64,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
         }
         if job.outputs.is_empty() {
             job.remarks = vec![steps::why_no_output(workflow)];
+            job.may_rest = workflow.plan.may_rest();
         }
         job
     });

@@ -251,7 +251,7 @@ pub fn why_no_output(workflow: &Workflow) -> String {
     });
     let seen = seen.unwrap_or("No output is visible");
     format!(
-        "{seen}, so it is watched by its runs. A green run proves little: \
+        "{seen}, so it is watched by its runs' steps and logs. An output proves more: \
          if it changes a file or a page, add outputs = [\"PATH or URL\"]."
     )
 }

@@ -36,6 +36,9 @@ fn job_text(job: &Job) -> String {
     let mut text =
         format!("\n[[job]]\nname = {name}\nworkflow = {workflow}{}\n", often.unwrap_or_default());
     text += &comment("", &job.remarks.join(" "));
+    if job.may_rest {
+        text += "tolerance = \"90d\" # how long its work may be skipped; shorten it if you can\n";
+    }
     match job.outputs.as_slice() {
         [] => {}
         [only] if only.remarks.is_empty() => text += &format!("outputs = [{}]\n", only.inline()),

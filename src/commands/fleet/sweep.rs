@@ -56,7 +56,8 @@ pub async fn sweep(
     connections.batcher.serve(gather, is_busy).await;
     fleet.report.notes.extend(left_out(&settings.parts));
     if settings.parts.contains(&Part::Runs) {
-        let note = "logs were read only where something is wrong; `check` also reads those of green runs";
+        let note =
+            "logs were read only where something is wrong; `check` also reads those of green runs";
         fleet.report.notes.push(note.to_owned());
     }
     fleet.finish()

@@ -34,6 +34,12 @@ pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport
         .iter()
         .filter(|other| other.is_sound && !is_a_site(other))
         .find_map(|other| other.output.as_ref());
+    // An output that follows another is stale only if that one has changed.
+    let handed_on = state
+        .output
+        .as_deref()
+        .filter(|_| is_stale && is_a_site(state) && state.last_change().is_some());
+    let followed = handed_on.and_then(|output| Some((output.follows.as_deref()?, output)));
     let later_stop = match (
         waiting?.and_then(|found| found.ok().flatten()),
         fresh_source.filter(|_| is_a_site(state) && is_stale),
@@ -45,6 +51,14 @@ pub fn tell(cx: &JobContext<'_>, outputs: &[OutputState], report: &mut JobReport
                 words::day(pull.created_at)
             );
             Some((Stop::PullRequestWaiting, sentence, pull.link))
+        }
+        (None, _) if let Some((followed, output)) = followed => {
+            let [first, second] = [followed, output].map(|it| it.describe(&it.subject));
+            Some((
+                Stop::NotDeployed,
+                format!("not deployed: {first} has changed, but {second} has not"),
+                None,
+            ))
         }
         (None, Some(fresh)) => Some((
             Stop::NotDeployed,

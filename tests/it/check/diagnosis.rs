@@ -98,3 +98,18 @@ fn a_failing_fork_is_pointed_to_its_parent() {
     github.repo().parent = Some("upstream/site".to_owned());
     freshdog(&repo, "").github(&github).run().says("--repo upstream/site");
 }
+
+#[test]
+fn a_site_that_did_not_follow_its_source_says_where_the_chain_broke() {
+    let ((repo, github), web) = (synced(SYNC, 5), Web::new());
+    let url = web.serve("/data.json", Reply::ok("{}").last_modified(days_ago(9)));
+    repo.manifest(
+        &SYNC_JOB.replace("'data.json'", &format!("{{ url = '{url}', follows = 'data.json' }}")),
+    );
+    freshdog(&repo, "")
+        .github(&github)
+        .json()
+        .exits(1)
+        .job("sync")
+        .says("not deployed: data.json has changed");
+}
