@@ -110,7 +110,9 @@ async fn check(
         Ok(mut manifest) => {
             let (facts, mut notes) = (Facts::default(), Vec::new());
             if flags.infer {
-                notes = drop_unreadable_guesses(&mut manifest, &facts, &checking.context).await;
+                let dropped =
+                    drop_unreadable_guesses(&mut manifest, &facts, &checking.context).await;
+                notes.extend(dropped.into_iter().map(|(_, note)| note));
             }
             let mut examined = checking.examine(&manifest, facts).await;
             examined.iter_mut().for_each(|(report, _)| report.notes.append(&mut notes));

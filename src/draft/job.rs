@@ -82,6 +82,7 @@ pub struct Output {
     /// It is due only after this one has changed. Only its source and that source's keys are written.
     pub follows: Option<Box<Output>>,
     pub format: Option<DataFormat>,
+    pub min_bytes: Option<u64>,
     pub max_shrink: Option<Share>,
     pub ignore_dates: bool,
     /// When the job wrote it, oldest first: one list, or with `each` one for every member.

@@ -18,8 +18,10 @@ pub fn branches(workflows: &[Workflow], repository: &Repository) -> BTreeSet<Opt
 }
 
 /// A manifest from the workflows alone: an output only where a step names it.
-pub fn from_workflows(workflows: &[Workflow]) -> String {
-    manifest_text(&jobs(workflows, &Repository::default(), &Manifest::default()))
+pub fn from_workflows(workflows: &[Workflow], name: &str, default_branch: &str) -> String {
+    let (name, default_branch) = (Some(name.to_owned()), Some(default_branch.to_owned()));
+    let repository = Repository { name, default_branch, ..Repository::default() };
+    manifest_text(&jobs(workflows, &repository, &Manifest::default()))
 }
 
 fn scheduled(workflows: &[Workflow]) -> impl Iterator<Item = &Workflow> {
@@ -59,9 +61,7 @@ pub fn jobs(workflows: &[Workflow], repository: &Repository, existing: &Manifest
         steps::add_uploads(&mut job, workflow, repository.is_cloned);
         let mut seen = HashSet::new();
         job.outputs.retain(|it| seen.insert((it.kind.key(), it.target.clone(), it.branch.clone())));
-        if repository.is_cloned {
-            publications::add(&mut job, workflow, workflows, repository);
-        }
+        publications::add(&mut job, workflow, workflows, repository);
         if job.outputs.is_empty() {
             job.remarks = vec![steps::why_no_output(workflow)];
             job.may_rest = workflow.plan.may_rest();

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 
+use super::groups::literal;
 use super::{Output, dates};
-use crate::evidence::committed::TEXT_SAMPLE;
+use crate::evidence::committed::{COLLAPSE, TEXT_SAMPLE};
 use crate::evidence::lineage::{Lineages, Measure, Traits, Write};
 use crate::judge::outputs::shrink::{self, SMALL, Shrunk};
 use crate::manifest::{DataFormat, Share};
@@ -15,6 +16,8 @@ use crate::schedule::Time;
 const FEW: usize = 5;
 /// `fleet` reads no more of an output's files than this.
 const MEMBER_LIMIT: usize = 50;
+/// The most members that are excluded for their size.
+const EXCLUDED: usize = 3;
 /// Each `max_shrink` that may be drafted, with the smaller loss that history must not have seen.
 /// Half is too tight: a change of layout can do that, and the job would stay red.
 const SHRINKS: [(f64, f64); 3] = [(75.0, 50.0), (90.0, 80.0), (99.0, 95.0)];
@@ -25,7 +28,7 @@ const SETTLED: TimeDelta = TimeDelta::days(60);
 
 type Lineage = [Write<Measure>];
 
-/// Adds `format`, `max_shrink` and `ignore_dates`, where `past` shows that they hold.
+/// Adds `format`, `max_shrink` or `min_bytes`, and `ignore_dates`, where `past` shows that they hold.
 pub fn learn(output: &mut Output, past: &Lineages, now: Time) {
     let living = past.all.iter().filter(|it| it.last().is_some_and(|last| last.content.is_some()));
     let all: Vec<&Lineage> = living.map(Vec::as_slice).collect();
@@ -34,9 +37,12 @@ pub fn learn(output: &mut Output, past: &Lineages, now: Time) {
         return;
     }
     output.format = DataFormat::of_file(&output.target).filter(|_| always_parses(&all));
+    let all = without_unsteady(output, all, now);
     if let Some((share, junk)) = max_shrink(&all, now) {
         output.max_shrink = Some(share);
         output.failing_since = junk.iter().filter(|it| it.to.is_none()).map(|it| it.from).min();
+    } else {
+        output.min_bytes = min_bytes(output, &all);
     }
     if all.iter().any(|lineage| dates_move(lineage)) {
         ignore_dates(output, &all);
@@ -57,16 +63,54 @@ fn always_parses(all: &[&Lineage]) -> bool {
     all.len() <= MEMBER_LIMIT && all.iter().all(parses)
 }
 
+/// Excludes the few members that are often empty, so that the others can have a `max_shrink`. The
+/// others must change whenever those do, or the tolerance would no longer fit.
+fn without_unsteady<'a>(output: &mut Output, all: Vec<&'a Lineage>, now: Time) -> Vec<&'a Lineage> {
+    let is_unsteady = |it: &&Lineage| {
+        it.windows(2).all(|pair| pair.first().map(|it| &it.name) == pair.last().map(|it| &it.name))
+            && !shrink::stretches(it, COLLAPSE, None).is_empty()
+            && max_shrink(&[it], now).is_none()
+    };
+    let (unsteady, steady): (Vec<&Lineage>, Vec<&Lineage>) =
+        all.iter().copied().partition(is_unsteady);
+    let times: BTreeSet<Time> = steady.iter().flat_map(|it| it.iter()).map(|it| it.time).collect();
+    let is_covered = |write: &Write<Measure>| times.contains(&write.time);
+    if !(1..=EXCLUDED.min(steady.len())).contains(&unsteady.len())
+        || !unsteady.iter().all(|it| it.iter().all(is_covered))
+        || max_shrink(&all, now).is_some()
+        || max_shrink(&steady, now).is_none()
+    {
+        return all;
+    }
+    output.exclude.extend(unsteady.iter().filter_map(|it| Some(literal(&it.last()?.name))));
+    output.remarks.push("Files whose size swings too much to judge by are excluded.".to_owned());
+    steady
+}
+
+/// Where no share fits, a file that has always held something should go on doing so.
+fn min_bytes(output: &Output, all: &[&Lineage]) -> Option<u64> {
+    let least = match output.format {
+        Some(DataFormat::Json) => "null\n".len() as u64 + 1,
+        // Without the key, one empty file among others is only a warning.
+        _ if all.len() > 1 && !output.each => 1,
+        _ => return None,
+    };
+    let mut sizes = all.iter().flat_map(|it| it.iter()).filter_map(|it| Some(it.content?.size));
+    let is_known = all.iter().any(|it| it.len() >= FEW * 4) && !all.iter().any(may_restart);
+    (is_known && sizes.all(|size| size >= least)).then_some(least)
+}
+
+/// A file that fills up over a month or a year starts small again, whether or not it has yet.
+fn may_restart(lineage: &&Lineage) -> bool {
+    let names: BTreeSet<&String> = lineage.iter().map(|write| &write.name).collect();
+    let is_dated = names.iter().any(|name| dates::family(name).is_some());
+    is_dated && names.len() < FEW && lineage.len() > names.len() * 2
+}
+
 /// The tightest share that only junk has come near, and that junk.
 fn max_shrink(all: &[&Lineage], now: Time) -> Option<(Share, Vec<Shrunk>)> {
     let sizes = || all.iter().flat_map(|it| it.iter()).filter_map(|it| Some(it.content?.size));
     let versions = all.iter().map(|lineage| lineage.len()).max()?;
-    // A file that fills up over a month or a year starts small again, whether or not it has yet.
-    let may_restart = |lineage: &&Lineage| {
-        let names: BTreeSet<&String> = lineage.iter().map(|write| &write.name).collect();
-        let is_dated = names.iter().any(|name| dates::family(name).is_some());
-        is_dated && names.len() < FEW && lineage.len() > names.len() * 2
-    };
     if sizes().max()? < SMALL || all.iter().any(may_restart) {
         return None;
     }

@@ -99,6 +99,7 @@ impl Output {
             (!excluded.is_empty()).then(|| format!("exclude = [{}]", excluded.join(", "))),
             self.tolerance.map(|length| format!("tolerance = \"{}\"", write_duration(length))),
             self.format.map(|format| format!("format = \"{}\"", format.key())),
+            self.min_bytes.map(|least| format!("min_bytes = {least}")),
             self.max_shrink.map(|share| format!("max_shrink = \"{share}\"")),
             self.ignore_dates.then(|| "ignore_dates = true".to_owned()),
             self.follows.as_ref().map(|it| format!("follows = {}", it.source_alone().inline())),

@@ -146,7 +146,8 @@ impl Member {
         read: impl FnOnce() -> Fact<Vec<u8>>,
     ) -> Member {
         let may_be_blank = size.as_ref().is_ok_and(|size| may_be_blank(&self.name, *size));
-        let bytes = (output.content.needs_text() || may_be_blank).then(read);
+        let needs_text = output.content.reads(&self.name);
+        let bytes = (needs_text || may_be_blank).then(read);
         let is_blank = |bytes: &[u8]| {
             let unpacked = gzip::unpack(bytes).ok().filter(|_| !bytes.is_empty());
             unpacked.is_some_and(|it| it.is_empty() || BYTE_ORDER_MARKS.contains(&&*it))
@@ -154,9 +155,7 @@ impl Member {
         let is_blank =
             matches!(&bytes, Some(Ok(it)) if it.len() as u64 <= LONGEST_EMPTY_GZIP && is_blank(it));
         let size = if is_blank { Ok(0) } else { size };
-        let text = bytes
-            .filter(|_| output.content.needs_text())
-            .map(|bytes| inspect(&output.content, &bytes?));
+        let text = bytes.filter(|_| needs_text).map(|bytes| inspect(&output.content, &bytes?));
         Member { size: Some(size), text, ..self }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::outputs::age::{self, Due};
-use super::outputs::{content, shrink};
+use super::outputs::{content, follows, shrink};
 use crate::evidence::lineage::Lineages;
 use crate::evidence::observation::{Member, Observation};
 use crate::evidence::worktree::{Compared, Delta};
@@ -136,11 +136,22 @@ pub fn of_work(due: Due<'_>, members: &[Member]) -> Vec<Check> {
         .collect()
 }
 
+/// The check of an output that need not change, because the one that it follows has not.
+pub fn not_due(output: &Output, own: &Observation, upstream: &Observation) -> Option<Check> {
+    let last = |output: &Output, seen: &Observation| match seen {
+        Observation::Found { members, .. } => follows::newest_of(output, members).ok(),
+        _ => None,
+    };
+    let followed = output.follows.as_ref()?;
+    let what = format!("is not due: {} has not changed", followed.describe(&followed.subject));
+    (last(followed, upstream)? <= last(output, own)?).then(|| check(output, Status::Ok, &what))
+}
+
 /// Adds the verdict of `max_shrink` on this run's `members` to their other checks.
 pub fn add_size(due: Due<'_>, past: &Fact<Lineages>, members: &[Member], checks: &mut Vec<Check>) {
     let past = past.as_ref().map(|past| shrink::continued(due, past, members));
     let content = checks.extract_if(.., |check| check.rule == Rule::OutputContent).next();
-    checks.extend(shrink::worse(content, shrink::judge(due.output, &past.map_err(Unknown::clone))));
+    checks.extend(shrink::worse(content, shrink::judge(due, &past.map_err(Unknown::clone))));
 }
 
 /// For an output that is not on this disk: its clock must have moved past `before`, which is `None`

@@ -18,7 +18,7 @@ use crate::evidence::sources::Observe;
 use crate::evidence::{Asked, Facts, together};
 use crate::manifest::Landing;
 use crate::manifest::{Job, Output};
-use crate::model::{Episode, Lane, Part, RunLane, Status, Timeline};
+use crate::model::{Episode, Lane, Part, RunLane, Status, Timeline, Unknown};
 use crate::schedule::{Cadence, Time, after};
 use crate::text::words;
 
@@ -109,10 +109,14 @@ impl<'a> JobPast<'a> {
         let (own, sizes, upstream) = (own?, sizes.transpose()?, upstream.transpose()?);
         let replayed = own.and_then(|history| {
             let (sizes, upstream) = (sizes.transpose()?, upstream.transpose()?);
-            let upstream = upstream.map(|upstream| {
+            let upstream: Option<Vec<Time>> = upstream.map(|upstream| {
                 let all = upstream.series.iter().flat_map(|it| replay::changes(it, due.now));
                 all.collect::<BTreeSet<Time>>().into_iter().collect()
             });
+            if upstream.as_ref().is_some_and(Vec::is_empty) {
+                let why = Unknown::because("the output that it follows was never committed");
+                return Err(why.fix("correct `follows`"));
+            }
             Ok(replay::replay(due, &history, &Beside { sizes: sizes.as_deref(), upstream }, since))
         });
         Ok(replayed.unwrap_or_else(|unknown| Lane {

@@ -218,6 +218,11 @@ impl Content {
         self.timestamp.is_some() || self.constrains_text()
     }
 
+    /// Whether this file is inspected. A gzip file that is cut short would else pass for a change.
+    pub fn reads(&self, name: &str) -> bool {
+        self.needs_text() || (self.ignores_some() && gzip::is_named_so(name))
+    }
+
     /// Whether only the text of two versions shows that they differ in a way that counts.
     pub fn ignores_some(&self) -> bool {
         self.ignore_dates || !self.ignore_lines.is_empty()

@@ -9,7 +9,7 @@ use crate::draft;
 use crate::evidence::batch::Batch;
 use crate::evidence::batch::contents::Contents;
 use crate::evidence::repository::RegisteredWorkflows;
-use crate::evidence::sources::{KINDS, close_private_repositories};
+use crate::evidence::sources::{KINDS, close_private_repositories, drop_unreadable_guesses};
 use crate::evidence::{Context, Facts, Question};
 use crate::github::graphql::Batcher;
 use crate::github::{Client, RepoApi, RepoName};
@@ -21,7 +21,6 @@ use crate::model::{Check, Fact, Part, Report, Rule, Status, Unknown, Via};
 use crate::net::Web;
 use crate::schedule::Time;
 use crate::text::words;
-use crate::workflow::WorkflowSet;
 
 /// No one repository may use up the memory, or the requests, of all.
 const MANIFEST_LIMIT: usize = 1 << 20;
@@ -107,10 +106,14 @@ async fn read_and_judge(
     );
     let written = contents.manifest(&api, &settings.manifest, MANIFEST_LIMIT).await;
     let written = written.map_err(unreadable)?;
+    let branch = contents.repository.default_branch.clone();
     let workflows = contents.workflows(&api, &batch).await;
     let mut manifest = match &written {
         Some(bytes) => parse(&settings.manifest, bytes)?,
-        None => infer(workflows.as_ref().map_err(|why| unreadable(why.clone()))?)?,
+        None => {
+            let set = workflows.as_ref().map_err(|why| unreadable(why.clone()))?;
+            parse(DRAFT, draft::from_workflows(&set.workflows, &current, &branch).as_bytes())?
+        }
     };
 
     let settings_api = Ok(api.with_token_of(connections.settings.clone()));
@@ -122,6 +125,12 @@ async fn read_and_judge(
     let mut context = Context::new(budget, Ok(api), settings_api, web);
     context.batch = Some(batch);
     close_private_repositories(&mut manifest, &context).await;
+    let facts = Facts::default();
+    let dropped = match written.is_none() && settings.parts.contains(&Part::Outputs) {
+        true => drop_unreadable_guesses(&mut manifest, &facts, &context).await,
+        false => Vec::new(),
+    };
+    let (guessed, notes): (Vec<String>, Vec<String>) = dropped.into_iter().unzip();
     let input = CheckInput {
         repo: Some(current.clone()),
         only: settings.parts.clone(),
@@ -131,7 +140,8 @@ async fn read_and_judge(
         spares_logs: true,
         ..CheckInput::new(&manifest, &workflows, settings.now)
     };
-    let mut report = read_evidence(&input, &context).await.map_err(unreadable)?;
+    let mut report = read_evidence(&input, &facts, &context).await.map_err(unreadable)?;
+    report.notes.extend(notes);
     note_what_is_left_out(&input, &mut report);
     let basis = match written {
         Some(_) if manifest.jobs.is_empty() && manifest.ignores.is_empty() => {
@@ -147,14 +157,13 @@ async fn read_and_judge(
         inferred::weigh(&input, &mut report);
     }
     let has_unread = |job: &&Job| !job.outputs.iter().all(|output| (input.may_read)(output));
-    let unread = manifest.jobs.iter().filter(has_unread).map(|job| job.name.clone());
+    let unread = manifest.jobs.iter().filter(has_unread).map(|job| job.name.clone()).chain(guessed);
     let unanswered = report.checks.iter().filter(|check| check.unanswered);
     let partly_seen = unread.chain(unanswered.filter_map(|check| check.job.clone())).collect();
     Ok((basis, report, partly_seen))
 }
 
-async fn read_evidence(input: &CheckInput<'_>, context: &Context) -> Fact<Report> {
-    let facts = Facts::default();
+async fn read_evidence(input: &CheckInput<'_>, facts: &Facts, context: &Context) -> Fact<Report> {
     let needs_runs = input.manifest.jobs.iter().any(|job| {
         job.workflow.is_some() && (job.outputs.is_empty() || input.only != [Part::Outputs])
     });
@@ -162,11 +171,7 @@ async fn read_evidence(input: &CheckInput<'_>, context: &Context) -> Fact<Report
     if needs_runs {
         facts.learn(RegisteredWorkflows, RegisteredWorkflows.read(context).await);
     }
-    examine::report(input, &facts, context).await
-}
-
-fn infer(set: &WorkflowSet) -> Result<Manifest, Vec<Check>> {
-    parse(DRAFT, draft::from_workflows(&set.workflows).as_bytes())
+    examine::report(input, facts, context).await
 }
 
 fn parse(file: &str, bytes: &[u8]) -> Result<Manifest, Vec<Check>> {

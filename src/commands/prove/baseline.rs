@@ -16,9 +16,8 @@ use crate::evidence::{Context, Question, blocking};
 use crate::judge::outputs::age::Due;
 use crate::judge::outputs::shrink;
 use crate::judge::proof;
-use crate::manifest::Landing;
-use crate::manifest::Output;
-use crate::model::{Check, Fact, Unknown, Via};
+use crate::manifest::{Job, Landing, Output};
+use crate::model::{Check, Fact, Rule, Status, Unknown, Via};
 use crate::schedule::Time;
 
 /// The start of the run, for when freshdog is called only at its end.
@@ -52,6 +51,15 @@ fn is_on_disk(output: &Output, context: &Context) -> bool {
     };
     matches!(output.spec.landing, Landing::Commit | Landing::Disk)
         && Committed::of(output).branch.as_ref().is_none_or(is_checked_out)
+}
+
+fn is_output_of(job: &Job, output: &Output) -> bool {
+    job.outputs.iter().any(|it| (it.spec.key, &it.subject) == (output.spec.key, &output.subject))
+}
+
+/// Whether something else makes the output from this job's result, such as a deployment.
+pub fn comes_later(job: &Job, output: &Output, context: &Context) -> bool {
+    !is_on_disk(output, context) && output.follows.as_ref().is_some_and(|it| is_output_of(job, it))
 }
 
 async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
@@ -112,6 +120,26 @@ impl Baseline {
     }
 
     pub async fn after(
+        &mut self,
+        due: Due<'_>,
+        context: &Context,
+        allows_unchanged: bool,
+    ) -> Vec<Check> {
+        let checks = self.compare(due, context, allows_unchanged).await;
+        let is_idle = |check: &Check| check.rule == Rule::Proof && check.status == Status::Broken;
+        let upstream = self.output.follows.clone().filter(|_| checks.iter().any(is_idle));
+        // The job's own output has just changed, and a change on disk is not yet in the history.
+        let Some(upstream) = upstream.filter(|it| !is_output_of(due.job, it)) else {
+            return checks;
+        };
+        let (own, upstream) = (Observe(self.output.clone()), Observe(upstream));
+        let seen = own.read(context).await.ok().zip(upstream.read(context).await.ok());
+        let not_due =
+            seen.and_then(|(own, upstream)| proof::not_due(&self.output, &own, &upstream));
+        not_due.map_or(checks, |check| vec![check])
+    }
+
+    async fn compare(
         &mut self,
         due: Due<'_>,
         context: &Context,
@@ -184,9 +212,11 @@ impl Baseline {
         let mut checks = proof::of_work(due, &members);
         self.past.iter().for_each(|past| proof::add_size(due, past, &members, &mut checks));
         let question = format!("whether {} can be committed", output.subject);
-        checks.extend(ignored.err().map(|why| {
-            why.check(crate::model::Rule::Proof, &output.subject, &question).via(Via::Git)
-        }));
+        checks.extend(
+            ignored
+                .err()
+                .map(|why| why.check(Rule::Proof, &output.subject, &question).via(Via::Git)),
+        );
         Ok(checks)
     }
 

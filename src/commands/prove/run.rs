@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use futures_util::future::join_all;
 use tokio::process::Command;
 
-use super::baseline::{Baseline, Start};
+use super::baseline::{Baseline, Start, comes_later};
 use super::child::{self, Failed, Signals};
 use crate::alert::{Alarms, Links, Owner, Posted, WriteScope};
 use crate::commands::alerts::{self, WebhookOptions};
@@ -102,7 +102,7 @@ pub async fn run(flags: Options, invocation: &Invocation) -> Result<Outcome, Fai
         Some(line) if !checks.iter().any(|check| check.status.is_failure()) => {
             checks.extend(proving.verify(line, &baselines, &context, &mut signals).await);
         }
-        None if job.outputs.is_empty() => {
+        None if baselines.is_empty() => {
             checks.push(proof::nothing_to_prove(job));
         }
         _ => {}
@@ -136,7 +136,8 @@ impl Proving<'_> {
     }
 
     async fn baselines(&self) -> Result<Vec<Baseline>, Failure> {
-        let (context, outputs) = (self.context().await?, &self.job.outputs);
+        let (context, mut outputs) = (self.context().await?, self.job.outputs.clone());
+        outputs.retain(|output| !comes_later(self.job, output, &context));
         if self.flags.command.is_empty() {
             let start = self.start(&context);
             return Ok(outputs

@@ -21,7 +21,7 @@ const MARKS_ALONE: [&str; 3] = [
 
 /// Whether the file is empty, where its id shows that and the manifest asks nothing more.
 pub fn is_empty_by_id(output: &Output, blob: &Blob) -> Option<bool> {
-    let asks_more = output.content.needs_text()
+    let asks_more = output.content.reads(&blob.path)
         || output.content.min_bytes.unwrap_or(1) > 1
         || may_be_empty_gzip(blob);
     let id = blob.id.as_deref().filter(|_| !asks_more && blob.mode != Mode::Link)?;
@@ -41,12 +41,12 @@ pub async fn add(backend: &impl Backend, member: Member, output: &Output, blob: 
     if let Some(is_empty) = is_empty_by_id(output, blob) {
         return Member { size: Some(Ok(u64::from(!is_empty))), ..member };
     }
-    let limit = if output.content.needs_text() { SIZE_LIMIT as u64 } else { POINTER_LIMIT };
+    let limit = if output.content.reads(&blob.path) { SIZE_LIMIT as u64 } else { POINTER_LIMIT };
     match read(backend, blob, limit).await {
         // Only a gzip of nothing was looked for, and a clone without contents must stay usable.
         Err(_)
             if !output.content.is_constrained()
-                && !output.content.needs_text()
+                && !output.content.reads(&blob.path)
                 && may_be_empty_gzip(blob) =>
         {
             let is_empty = blob.id.as_deref().is_some_and(is_empty_blob);

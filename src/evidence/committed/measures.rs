@@ -30,6 +30,7 @@ const REACH: usize = 1000;
 /// Through the API, each of a folder's commits and each version costs a request.
 const FOLDER_COMMITS: usize = 6;
 const DOWNLOADS: usize = 25;
+const TINY: u64 = 100;
 /// What a Git LFS pointer measures, by the digits of the size in it.
 const POINTER_SIZES: std::ops::Range<u64> = 126..140;
 /// A loss of this share is a collapse to almost nothing.
@@ -259,6 +260,15 @@ impl Scale<'_> {
     ) -> Vec<Write<Measure>> {
         let picked = first_read(lineage, self.purpose);
         let mut measured = self.sizes(backend, lineage, &picked).await;
+        // Junk is mostly tiny, so a tiny file is worth a closer look.
+        let newest = measured.values().filter_map(|write| write.content).next_back();
+        let is_tiny =
+            newest.is_some_and(|it| it.size < TINY) && self.output.content.count.is_none();
+        if is_tiny && costs_requests(lineage) {
+            let others = (0..lineage.len()).step_by(lineage.len().div_ceil(6));
+            let others: Vec<usize> = others.filter(|it| !measured.contains_key(it)).collect();
+            measured.extend(self.sizes(backend, lineage, &others).await);
+        }
         let sizes = || measured.values().filter_map(|write| Some(write.content?.size));
         let share = self.output.content.max_shrink.unwrap_or(COLLAPSE);
         let has_shrunk = sizes()

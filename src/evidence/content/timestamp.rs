@@ -14,6 +14,8 @@ const FIRST_YEAR: i32 = 2000;
 pub enum NoTimestamp {
     NotJson(String),
     NoMatch,
+    /// More of the matches are null or empty than `min_fresh` allows.
+    Blank,
     /// Day and month could be either way round.
     Ambiguous,
     Unrecognised,
@@ -25,7 +27,9 @@ pub enum NoTimestamp {
 /// cannot be read could be the newest, so it is an error.
 pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written, NoTimestamp> {
     let mut all: Result<Vec<Written>, Unread> = Ok(Vec::new());
+    let mut matches = 0;
     let mut consider = |typed: &str| {
+        matches += 1;
         if let (Ok(so_far), typed) = (&mut all, typed.trim())
             && !typed.is_empty()
         {
@@ -45,7 +49,7 @@ pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written,
     match place {
         Timestamp::Json(path) => {
             let mut found = |value: &RawValue| match serde_json::from_str(value.get()) {
-                Ok(None::<String>) => {}
+                Ok(None::<String>) => consider(""),
                 Ok(Some(string)) => consider(&string),
                 // A number is written anew, so that `1.7e9` reads as seconds.
                 Err(_) => match value.get().parse::<serde_json::Number>() {
@@ -72,8 +76,8 @@ pub fn newest(place: &Timestamp, rules: &Content, text: &str) -> Result<Written,
     if year < FIRST_YEAR {
         return Err(NoTimestamp::Implausible(year));
     }
-    all.truncate(rules.min_fresh.map_or(1, |share| share.of(all.len())));
-    all.pop().ok_or(NoTimestamp::NoMatch)
+    let needed = rules.min_fresh.map_or(1, |share| share.of(matches));
+    all.into_iter().nth(needed.saturating_sub(1)).ok_or(NoTimestamp::Blank)
 }
 
 pub fn why_not_json(text: &str, format: Option<DataFormat>) -> String {

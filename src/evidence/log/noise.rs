@@ -14,10 +14,16 @@ pub fn is_quotation(line: &[u8]) -> bool {
         compile(concat!(
             r"^\s*(\xE2\x9C[\x93\x94]|\xE2\x88\x9A|\(pass\)|ok \d|pass\b|--- (pass|skip)|=== run|# subtest|test \S+ \.\.\.)|",
             r"\.\.\. ok$|\b(passed|xfail|should)\b|::test_|",
-            r"^\++ |^[-+]\s|^\s*(\d+ \||>\s)|\b(echo|print|console\.\w+)\b\W{1,3}\w|^\s*(if|raise|throw) "
+            r"^\++ |^\s*(\d+ \||>\s)|\b(echo|print|console\.\w+)\b\W{1,3}\w|^\s*(if|raise|throw) "
         ))
     });
     QUOTATION.as_ref().is_some_and(|quotation| quotation.is_match(line))
+}
+
+/// Whether a diff begins here. Its lines are text that is compared, not messages.
+pub fn starts_a_diff(line: &[u8]) -> bool {
+    let line = line.trim_ascii_start();
+    line.starts_with(b"@@ -") || line.starts_with(b"- Expected")
 }
 
 /// Whether the program says that it will try again, or in another way.

@@ -12,12 +12,12 @@ use crate::manifest::{Landing, Location, Manifest, Output};
 
 /// A guess must not turn a healthy repository red. So an inferred output that needs more than this
 /// repository's contents and cannot be read is dropped, and its job is watched without it.
-/// Gives a note for each.
+/// Gives the job's name and a note for each.
 pub async fn drop_unreadable_guesses(
     manifest: &mut Manifest,
     facts: &Facts,
     context: &Context,
-) -> Vec<String> {
+) -> Vec<(String, String)> {
     let jobs = manifest.jobs.iter_mut().map(async |job| {
         let read = job.outputs.iter().map(async |output| {
             let question = Observe(output.clone());
@@ -44,7 +44,8 @@ pub async fn drop_unreadable_guesses(
             let Some(why) = reasons.next().flatten() else { return true };
             let fix = why.fix.map(|fix| format!("; {fix}")).unwrap_or_default();
             let name = output.describe(&output.subject);
-            notes.push(format!("left out of {}: {name} ({}{fix})", job.name, why.why));
+            let note = format!("left out of {}: {name} ({}{fix})", job.name, why.why);
+            notes.push((job.name.clone(), note));
             false
         });
         notes

@@ -59,6 +59,10 @@ pub fn reading(member: &Member, output: &Output) -> Reading {
             "no timestamp was found in it",
             "check `timestamp` or `timestamp_regex` against its content",
         ),
+        Some(Err(NoTimestamp::Blank)) => unknown(
+            "more of its timestamps are empty than `min_fresh` allows",
+            "make the job fill them in, or lower `min_fresh`",
+        ),
         Some(Err(NoTimestamp::Ambiguous)) => unknown(
             "its timestamp is ambiguous, since day and month could be either way round",
             "add `timestamp_format = \"%d/%m/%Y\"` or `\"%m/%d/%Y\"`",

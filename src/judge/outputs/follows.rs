@@ -85,7 +85,7 @@ pub fn judge(facts: &Facts, due: Due<'_>, age: Check, members: &[Member]) -> Ask
     }
 }
 
-fn newest_of(upstream: &Output, members: &[Member]) -> Fact<Time> {
+pub fn newest_of(upstream: &Output, members: &[Member]) -> Fact<Time> {
     let times: Vec<Fact<Time>> =
         members.iter().map(|it| reading(it, upstream).changed.exact()).collect();
     let newest = times.iter().flatten().max().copied().map(Ok);

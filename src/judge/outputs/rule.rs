@@ -112,8 +112,7 @@ fn of_observation(
     let last: Vec<Member> = members.iter().filter(is_last).cloned().collect();
     let content =
         content::judge(output, if output.each || last.is_empty() { members } else { &last });
-    let content =
-        shrink::worse(content, past.transpose()?.and_then(|it| shrink::judge(output, &it)));
+    let content = shrink::worse(content, past.transpose()?.and_then(|it| shrink::judge(due, &it)));
     let is_sound =
         age.status == Status::Ok && !content.as_ref().is_some_and(|check| check.status.is_red());
     // While the age is unknown, "not empty" is too little to count as a passed check.

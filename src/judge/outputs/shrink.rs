@@ -175,12 +175,17 @@ pub fn continued(due: Due<'_>, past: &Lineages, members: &[Member]) -> Lineages 
 }
 
 /// `max_shrink`. `None` where nothing is wrong.
-pub fn judge(output: &Output, past: &Fact<Lineages>) -> Option<Check> {
+pub fn judge(Due { output, now, .. }: Due<'_>, past: &Fact<Lineages>) -> Option<Check> {
     let share = output.content.max_shrink?;
     let unknown = |why: &Unknown| {
         let question = format!("whether {} has shrunk", output.describe(&output.subject));
         Some(why.check(Rule::OutputContent, &output.subject, &question).at(&output.at))
     };
+    // The day may already have begun in the writer's zone.
+    if output.content.sizes_since.is_some_and(|since| since - now > chrono::TimeDelta::days(1)) {
+        let why = Unknown::because("`sizes_since` is in the future");
+        return unknown(&why.fix("give the day on which the size dropped"));
+    }
     let past = match past {
         Ok(past) => past,
         Err(why) => return unknown(why),

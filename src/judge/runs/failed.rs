@@ -132,16 +132,23 @@ fn choose<'l, 'a>(legs: &'l [Leg<'a>], is_wanted: &dyn Fn(&Leg<'_>) -> bool) -> 
 fn of_step(leg: &Leg<'_>, step: Step<'_>, log: &StepLog) -> Option<Lapse> {
     let planned = step.planned.map(|(_, planned)| planned);
     let duty = planned.map_or(Duty::Support, |step| step.duty);
+    // The steps of a workflow in another repository are not known, so any of them may be the work,
+    // and the log does not show for sure which one is speaking.
+    let is_remote = leg.planned.is_some_and(|(_, job)| job.duty.is_work() && job.steps.is_empty());
+    let (name, who) = match is_remote {
+        true => (&leg.job.name, format!("a step of the job `{}`", leg.job.name)),
+        false => (&step.shown.name, step.describe()),
+    };
     let lapse = |kind: Kind, what: &str, seen: Option<&Seen>| Lapse {
         fix: seen.map(|seen| seen.trouble.fix.to_owned()),
         at: planned.map(|step| step.at.clone()),
-        link: leg.link(Some(step)),
+        link: leg.link(Some(step).filter(|_| !is_remote)),
         via: Via::RunLog,
         ..Lapse::new(
             kind,
             (place_of(leg), step.planned.map(|(place, _)| place)),
-            &step.shown.name,
-            format!("{} {what}", step.describe()),
+            name,
+            format!("{who} {what}"),
         )
     };
     // In any other step, a line like the runner's came from the job itself or from inside an action.
@@ -149,7 +156,7 @@ fn of_step(leg: &Leg<'_>, step: Step<'_>, log: &StepLog) -> Option<Lapse> {
         Some(step) => is_tolerated(step) && (log.has_failed || (step.is_action && log.has_error)),
         None => log.has_failed,
     };
-    if has_failed && !log.had_nothing {
+    if has_failed && !(log.had_nothing && log.seen.is_empty()) {
         let seen = log.seen.first();
         let why = seen.map(|seen| format!(": it {}", seen.trouble.words)).unwrap_or_default();
         let failed = lapse(Kind::Failed, &format!("failed under `continue-on-error`{why}"), seen);
@@ -167,8 +174,6 @@ fn of_step(leg: &Leg<'_>, step: Step<'_>, log: &StepLog) -> Option<Lapse> {
         return None;
     }
     let is_said = |seen: &&Seen| seen.is_last && seen.trouble.speaker == Speaker::Program;
-    // The steps of a workflow in another repository are not known, so any of them may be the work.
-    let is_remote = leg.planned.is_some_and(|(_, job)| job.duty.is_work() && job.steps.is_empty());
     match log.seen.iter().find(is_said).filter(|_| duty.is_work() || is_remote) {
         Some(seen) => Some(Lapse {
             is_partial: is_remote,
@@ -186,7 +191,7 @@ fn tolerated(leg: &Leg<'_>, step: Option<&PlannedStep>, lapse: Lapse) -> Lapse {
     // Such as removing an old release, before the new one is made.
     let later = ran().skip_while(|(_, it)| !std::ptr::eq(*it, step)).skip(1);
     let mut later = later.filter(|(_, it)| it.tolerated_at.is_none());
-    let is_published = step.duty == Duty::Publish && later.any(|(_, it)| it.duty == Duty::Publish);
+    let is_published = later.any(|(_, it)| it.writes.iter().any(|kind| step.writes.contains(kind)));
     let has_other_work = ran().any(|(_, it)| it.duty.is_work() && it.tolerated_at.is_none());
     Lapse {
         fix: lapse.fix.or(Some("fix that step, and remove its `continue-on-error`".to_owned())),

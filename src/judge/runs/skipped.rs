@@ -3,8 +3,8 @@
 use super::lapse::{Kind, Lapse};
 use super::steps::Leg;
 use crate::manifest::Job;
-use crate::workflow::Workflow;
 use crate::workflow::plan::{Condition, Duty, Opens, Plan, PlannedJob};
+use crate::workflow::{Skip, WorkName, Workflow};
 
 /// The longest condition that a message repeats.
 const CONDITION_LIMIT: usize = 100;
@@ -36,11 +36,16 @@ pub fn find(workflow: &Workflow, job: &Job, legs: &[Leg<'_>]) -> Option<Lapse> {
         job.credentials.iter().any(|it| !it.required && it.name.eq_ignore_ascii_case(name))
     };
     let guards = workflow.skips.iter().chain(&workflow.partial_skips);
-    let has_optional_guard = guards.flat_map(|skip| &skip.secrets).any(is_optional);
+    let (optional, required): (Vec<&Skip>, Vec<&Skip>) =
+        guards.partition(|skip| skip.secrets.iter().any(is_optional));
+    let is_guarded = |unit: &Unit<'_>| {
+        let loses_it = |skip: &&Skip| matches!(&skip.lost, WorkName::Step(it) if it == unit.name);
+        optional.iter().any(loses_it) || !(optional.is_empty() || required.iter().any(loses_it))
+    };
     let is_switched_off = |unit: &Unit<'_>| {
         unit.gate.is_some_and(|gate| {
             gate.variables.iter().any(is_optional)
-                || (gate.opens == Opens::Always && has_optional_guard)
+                || (gate.opens == Opens::Always && is_guarded(unit))
         })
     };
     let units = units(&workflow.plan, legs);

@@ -55,7 +55,8 @@ pub fn legs<'a>(plan: &'a Plan, jobs: &'a [RunJob]) -> Vec<Leg<'a>> {
 }
 
 /// Both lists are in the same order, and names may repeat, so each takes the next that fits. If
-/// the workflow's steps have been renamed since, but are as many, their places decide.
+/// the workflow's steps have been renamed since, but are as many and have not moved, their places
+/// decide.
 fn pair<'a>(job: &'a RunJob, planned: Option<(usize, &'a PlannedJob)>) -> Vec<Step<'a>> {
     let (all, mut next) = (planned.map_or(&[][..], |(_, job)| &job.steps), 0);
     let is_added = |shown: &RunStep| ADDED.iter().any(|start| shown.name.starts_with(start));
@@ -72,7 +73,9 @@ fn pair<'a>(job: &'a RunJob, planned: Option<(usize, &'a PlannedJob)>) -> Vec<St
     let mut steps: Vec<Step<'a>> = steps.collect();
     let own = steps.iter_mut().filter(|step| step.planned.is_some() || !is_added(step.shown));
     let own: Vec<&mut Step<'a>> = own.collect();
-    if own.len() == all.len() {
+    let is_in_place =
+        |(place, step): (usize, &&mut Step<'a>)| step.planned.is_none_or(|it| it.0 == place);
+    if own.len() == all.len() && own.iter().enumerate().all(is_in_place) {
         own.into_iter().zip(all.iter().enumerate()).for_each(|(step, it)| step.planned = Some(it));
     }
     steps

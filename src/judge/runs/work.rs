@@ -54,12 +54,12 @@ pub fn of_run(source: RunSource<'_>, job: &Job, run: &Run, reading: Reading) -> 
 }
 
 /// How work that `newest` did not run fared when it last ran. With several crons, or behind a gate,
-/// the last run says nothing of it.
+/// the last run says nothing of it. What could not be read is added to the doubt of `logs`.
 pub fn when_it_last_ran(
     source: RunSource<'_>,
     job: &Job,
     newest: &Run,
-    logs: &Logs,
+    logs: &mut Logs,
 ) -> Asked<Vec<(Run, Lapse)>> {
     const AT_ONCE: usize = 5;
     let workflow = source.workflow;
@@ -72,10 +72,11 @@ pub fn when_it_last_ran(
     };
     let mut unseen: Vec<(usize, Option<usize>)> =
         logs.not_run.iter().copied().filter(may_hide_a_fault).collect();
-    let (Ok(history), mut found) = (source.search(newest.created_at, |_| Ok(true))?, Vec::new())
-    else {
+    // `workflow-runs` tells of a list that cannot be read.
+    let Ok(history) = source.search(newest.created_at, |_| Ok(true))? else {
         return Ok(Vec::new());
     };
+    let mut found = Vec::new();
     let earlier: Vec<&Run> =
         history.scheduled_and_ended().filter(|run| run.id != newest.id).collect();
     for runs in earlier.chunks(AT_ONCE) {
@@ -84,7 +85,12 @@ pub fn when_it_last_ran(
         }
         let read = together(runs.iter().map(|run| of_run(source, job, run, Reading::None)))?;
         for (run, steps) in runs.iter().zip(read) {
-            let Ok(steps) = steps else { continue };
+            let Ok(steps) = steps else {
+                // GitHub drops the steps of old runs, and that is no fault.
+                let why = source.facts.ask(JobsOf(run.id))?.err().filter(|_| !unseen.is_empty());
+                logs.doubt = logs.doubt.take().or(why);
+                continue;
+            };
             let here: Vec<_> =
                 unseen.extract_if(.., |(job, step)| !steps.lacks((Some(*job), *step))).collect();
             if here.is_empty() {
@@ -97,7 +103,9 @@ pub fn when_it_last_ran(
                         .iter()
                         .any(|it| Some(it.0) == job && (it.1 == step || it.1.and(step).is_none()))
             };
-            let lapses = of_run(source, job, run, Reading::All)?.unwrap_or_default().lapses;
+            let Logs { lapses, doubt, .. } =
+                of_run(source, job, run, Reading::All)?.unwrap_or_default();
+            logs.doubt = logs.doubt.take().or(doubt);
             found.extend(lapses.into_iter().filter(is_of_it).map(|lapse| (Run::clone(run), lapse)));
         }
     }

@@ -44,13 +44,13 @@ pub fn assess(
         true if !has_stopped => Reading::Tolerated,
         _ => Reading::All,
     };
-    let logs = match work::of_run(source, cx.job, run, reading)? {
+    let mut logs = match work::of_run(source, cx.job, run, reading)? {
         Ok(logs) => logs,
         Err(why) => return Ok(Err(why)),
     };
     let earlier = match cx.input.spares_logs || delivers {
         true => Vec::new(),
-        false => work::when_it_last_ran(source, cx.job, run, &logs)?,
+        false => work::when_it_last_ran(source, cx.job, run, &mut logs)?,
     };
     let lapses = logs.lapses.into_iter().map(|lapse| (run.clone(), lapse)).chain(earlier);
     // Where an output shows how the job does, earlier runs only say whether words are new.

@@ -209,3 +209,23 @@ fn keys_that_read_text_read_through_gzip() {
     check("", &dump[..dump.len() - 3]).exits(0);
     check("", &packed("")).exits(1).says("is empty");
 }
+
+#[test]
+fn lasting_junk_is_found_in_a_file_that_began_small() {
+    let text = |day| rows(if (20..50).contains(&day) { 1000 } else { 0 }, day);
+    let repo = history("path = 'o'\nmax_shrink = '75%'", 60, |day| ("o".into(), text(day)));
+    assert_eq!(everywhere(&repo), [1; 3]);
+}
+
+#[test]
+fn sizes_since_cannot_accept_a_drop_in_advance() {
+    let repo = of_one_file("max_shrink = '50%'\nsizes_since = 2062-01-01", |day| rows(9, day));
+    freshdog(&repo, "check").run().exits(3).says("`sizes_since` is in the future");
+}
+
+#[test]
+fn a_cut_gzip_is_no_news() {
+    let repo = watching("path = 'o.gz'\nignore_dates = true");
+    repo.write("o.gz", [0x1f, 0x8b, 8, 0, 0]).commit(hours_ago(1));
+    freshdog(&repo, "check").run().exits(1).says("cut short");
+}

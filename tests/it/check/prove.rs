@@ -198,3 +198,19 @@ fn a_job_with_nothing_to_prove_is_not_reviewable() {
     repo.manifest("[[job]]\nname = 'job'\nworkflow = 'a.yml'");
     prove(&repo, "", "true").run().exits(3).says("no output and no `verify`");
 }
+
+#[test]
+fn an_output_that_follows_must_change_only_once_it_is_behind() {
+    let repo = job("", "path = 'out'\nfollows = 'data'");
+    prove(&repo, "", "true").run().exits(0).says("1 job");
+    repo.write("data/a", "new").commit(hours_ago(1));
+    prove(&repo, "", "true").run().exits(1).says("did not write it");
+    prove(&repo, "", "echo new > out").run().exits(0);
+}
+
+#[test]
+fn a_deployment_of_the_jobs_own_commit_is_left_to_check() {
+    let repo = job("", "path = 'out'\n[[job.outputs]]\ndeployment = 'site'\nfollows = 'out'");
+    prove(&repo, "", "true").run().exits(1);
+    prove(&repo, "", "echo new > out").run().exits(0);
+}

@@ -156,3 +156,18 @@ fn sound_runs_without_news_point_to_the_source_and_replay_suggests_a_tolerance()
     repo.manifest(&daily("path = 'o'\ntolerance = '10d'"));
     freshdog(&repo, "replay").run().never_says("suggests");
 }
+
+#[test]
+fn an_empty_timestamp_is_not_fresh() {
+    let keys = "timestamp = '$[*]', min_fresh = '75%'";
+    let at = stamp(hours_ago(1));
+    holding(keys, json!([at, at, at, null]).to_string()).exits(0);
+    holding(keys, json!([at, null, "", null]).to_string()).exits(3).says("are empty");
+}
+
+#[test]
+fn replay_says_that_a_mistyped_upstream_has_no_history() {
+    let repo = job("cadence = 'daily'", "path = 'built', follows = 'suorce'");
+    repo.write("source", "1").write("built", "1").commit(days_ago(40));
+    freshdog(&repo, "replay").run().exits(3).says("correct `follows`");
+}

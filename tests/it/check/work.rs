@@ -391,3 +391,71 @@ fn at_most_five_causes_are_shown_without_v() {
     };
     assert_eq!([causes(""), causes("-v")], [(5, true), (8, false)]);
 }
+
+#[test]
+fn a_fallback_that_waits_for_a_steps_own_word_of_failure_is_no_skip() {
+    for test in ["failed == 'true'", "ok != 'true'", "status == 'error'"] {
+        let again = format!("name: Again, run: ./again, if: steps.b.outputs.{test}");
+        let workflow = flow(&[&format!("{BACKUP}, id: b"), &again]);
+        let outcome = check(&history(&workflow, 25, |_| backup("").step("Again", "skipped")));
+        outcome.exits(0).rule("run-work").is("ok");
+    }
+}
+
+#[test]
+fn a_dry_run_does_not_stand_in_for_the_work() {
+    let workflow = flow(&[
+        &format!("{BACKUP}, if: vars.LIVE == 'true'"),
+        "name: Try, run: ./backup.sh --dry-run, if: vars.LIVE != 'true'",
+    ]);
+    for (live, dry, code) in [("skipped", "success", 1), ("success", "skipped", 0)] {
+        let job = Job::new("sync").step("Backup", live).step("Try", dry);
+        check(&history(&workflow, 9, |_| job.clone())).exits(code);
+    }
+}
+
+#[test]
+fn steps_that_have_moved_are_paired_by_their_names() {
+    let tell = "name: Tell, run: ./tell, if: failure()";
+    let job = Job::new("sync").step("Backup", "success").step("Tell", "skipped");
+    check(&history(&flow(&[tell, BACKUP]), 9, |_| job.clone())).exits(0);
+}
+
+#[test]
+fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
+    let upload = "aws s3 cp a s3://b/a";
+    let first = format!("name: Send, run: '{upload}', continue-on-error: true");
+    let workflow = flow(&[&first, "name: Save, run: git push"]);
+    for says in ["", "HTTP 403 Forbidden\nnothing to commit\n"] {
+        let job = Job::new("sync").script("Send", upload, &[]).prints(&format!("{says}{EXIT_1}"));
+        let job = job.script("Save", "git push", &[]);
+        check(&history(&workflow, 9, |_| job.clone())).exits(1).rule("run-work").is("broken");
+    }
+}
+
+#[test]
+fn an_unread_list_of_steps_of_the_run_that_last_tried_the_work_is_unverifiable() {
+    let workflow =
+        gated("steps.p.outputs.go").replace("./backup.sh", "./backup.sh, continue-on-error: true");
+    let tried = Job::new("sync").step("Probe", "success").script("Backup", "./backup.sh", &[]);
+    let fixture = history(&workflow, 9, |day| if day == 1 { tried.clone() } else { probed(false) });
+    check(&fixture).exits(0);
+    let id = fixture.1.repo().runs[7].id;
+    fixture.1.on("GET", &format!("/runs/{id}/jobs")).status(500);
+    check(&fixture).exits(3).says("500");
+}
+
+#[test]
+fn an_optional_secret_excuses_only_the_work_that_it_guards() {
+    let workflow = flow(&[
+        &format!("{BACKUP}, if: env.KEY != ''"),
+        "name: Mirror, run: ./mirror, if: env.EXTRA != ''",
+    ]);
+    let env = "    env: {KEY: '${{ secrets.KEY }}', EXTRA: '${{ secrets.EXTRA }}'}\n    steps:";
+    for (backup, code) in [("success", 0), ("skipped", 1)] {
+        let job = Job::new("sync").step("Backup", backup).step("Mirror", "skipped");
+        let fixture = history(&workflow.replace("    steps:", env), 9, |_| job.clone());
+        fixture.0.manifest(&format!("{BY_RUNS}optional_secrets = ['EXTRA']"));
+        freshdog(&fixture.0, "--only outputs,runs").github(&fixture.1).json().exits(code);
+    }
+}

@@ -47,7 +47,7 @@ fn every_workflow_and_step_passes_the_audit() {
         let start = "on: {schedule: [{cron: '7 7 * * *'}]}\njobs:\n  example:\n    runs-on: ubuntu-latest\n    steps:\n";
         let workflow = match example.as_str() {
             whole if whole.contains("jobs:") => example.clone(),
-            steps if steps.starts_with("- ") => format!("{start}{indented}"),
+            steps if steps.starts_with(['-', '#']) => format!("{start}{indented}"),
             triggers if triggers.starts_with("on:") => format!("{example}jobs: {{}}\n"),
             _ => format!("{example}on: push\njobs: {{}}\n"),
         };

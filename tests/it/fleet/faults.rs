@@ -148,11 +148,11 @@ fn a_bad_manifest_is_its_repositorys_trouble_alone() {
 #[test]
 fn one_repository_cannot_spend_the_requests_of_all() {
     let fleet = Fleet::new();
-    let outputs: Vec<String> = (0..400).map(|number| format!("missing-{number}")).collect();
-    let manifest = format!("[[job]]\nname = \"a\"\ncadence = \"daily\"\noutputs = {outputs:?}");
+    let outputs: Vec<String> =
+        (0..400).map(|number| format!("{{ deployment = 'e{number}' }}")).collect();
+    let manifest =
+        format!("[[job]]\nname = 'a'\ncadence = 'daily'\noutputs = [{}]", outputs.join(","));
     fleet.host("acme/greedy", &repository(Some(&manifest), 1));
-    fleet.github.inject(|request| is_a_query_about(request, "history").then(|| Fault::status(403)));
-    // Each missing output costs a request of its own, to see whether it was deleted.
     fleet.run("acme").json().says("has had its share of requests");
     assert_eq!(fleet.reads(), 300);
 }

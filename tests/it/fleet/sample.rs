@@ -22,7 +22,7 @@ name = "sweep"
 workflow = "sweep.yml"
 "#;
 
-/// Runs `./NAME` every day at 14:55, and commits `output` if there is one.
+/// Runs `./NAME.py` every day at 14:55, and commits `output` if there is one.
 pub fn workflow(name: &str, output: Option<&str>) -> String {
     let save = output.map(|output| {
         format!(
@@ -68,7 +68,7 @@ pub fn host(github: &GitHub, name: &str, repo: &Repo) {
 
 pub fn run_daily(hosted: &mut Hosted, file: &str) {
     let name = file.trim_end_matches(".yml");
-    let job = Job::new(name).script("Work", &format!("./{name}"), &[("KEY", "***")]);
+    let job = Job::new(name).script("Work", &format!("./{name}.py"), &[("KEY", "***")]);
     let job = job.prints(&"fetched an item\n".repeat(20)).step("Save", "success");
     for day in (1..=40).rev() {
         hosted.run(file, days_ago(day) - chrono::TimeDelta::minutes(5)).job(job.clone());

@@ -78,3 +78,18 @@ fn nothing_outside_github_and_nothing_private_is_read_on_a_repositorys_word() {
     assert!(store.requests().is_empty() && !marker.exists());
     fleet.run("acme --allow-commands").run().exits(2);
 }
+
+#[test]
+fn a_deployment_is_inferred_and_is_a_note_where_it_cannot_be_read() {
+    let (fleet, repo) = (Fleet::new(), Repo::new());
+    let workflow = "on: {schedule: [{cron: '17 2 * * *'}]}\njobs:\n  deploy:\n    runs-on: ubuntu-latest\n    \
+        environment: github-pages\n    steps: [{name: Deploy, uses: actions/deploy-pages@v4}]\n";
+    repo.workflow("site.yml", workflow).commit(days_ago(30));
+    let mut hosted = fleet.github.host("acme/site", &repo);
+    hosted.run("site.yml", hours_ago(2)).job(Job::new("deploy").step("Deploy", "success"));
+    hosted.deployment("github-pages", days_ago(9), &["success"]);
+    drop(hosted);
+    fleet.run("acme --only outputs").json().exits(1).rule("output-age").says("github-pages");
+    fleet.github.on("GET", "/deployments").status(403);
+    fleet.run("acme --only outputs").json().exits(0).says("`deployments: read`");
+}

@@ -40,7 +40,7 @@ fn its_findings_are_those_of_check_in_a_clone() {
         entries
     };
     swept.exits(1).job("scout").has("green_runs_since_change", 19);
-    swept.job_check("sweep", "workflow-runs").is("warning").says("skipped the step `Work`");
+    swept.job_check("sweep", "run-work").is("warning").says("`Work` was skipped");
     assert_eq!(sorted(&swept, "jobs"), sorted(&checked, "jobs"));
     assert_eq!(sorted(&swept, "checks"), sorted(&checked, "checks"));
 }
@@ -119,9 +119,9 @@ fn local_actions_and_files_that_graphql_cannot_carry_are_followed() {
 
 fn guarded(age: i64) -> Fleet {
     let (fleet, repo) = (Fleet::new(), repository(Some(MANIFEST), age));
-    let guard = "run: |\n          [ -n \"$KEY\" ] || exit 0\n          ./scout\n        \
+    let guard = "run: |\n          [ -n \"$KEY\" ] || exit 0\n          ./scout.py\n        \
                  env:\n          KEY: ${{ secrets.API_KEY }}";
-    let text = workflow("scout", Some("data/scout.json")).replace("run: ./scout", guard);
+    let text = workflow("scout", Some("data/scout.json")).replace("run: ./scout.py", guard);
     fleet.host("acme/site", repo.workflow("scout.yml", &text).commit(days_ago(1)));
     fleet
 }

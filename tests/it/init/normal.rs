@@ -49,3 +49,25 @@ fn dates_are_ignored_where_they_move_in_every_version_and_are_not_all_there_is()
     assert_eq!(page(|_| 0).trim(), "md");
     assert_eq!(keys("a.md", |day| day.to_string()).trim(), "md");
 }
+
+#[test]
+fn a_small_file_that_was_never_empty_must_stay_so() {
+    assert!(keys("a.json", |day| list(3, day)).contains("min_bytes = 6"));
+    assert!(!keys("a.json", |day| list(day % 3, day)).contains("min_bytes"));
+}
+
+#[test]
+fn one_member_that_is_often_empty_does_not_leave_the_others_unguarded() {
+    let mut past = Past::daily();
+    for day in 0..60 {
+        let names: Vec<String> = "abcdefgh".chars().map(|it| format!("data/{it}.json")).collect();
+        let mut files: Vec<_> = names.iter().map(|name| (&**name, list(500, day))).collect();
+        files.push(("data/errors.json", list(day % 2 * 200, day)));
+        past.writes(day, &files);
+    }
+    let repo = past.repo();
+    freshdog(&repo, "init").run().exits(0);
+    freshdog(&repo, "--only outputs").run().exits(0);
+    repo.write("data/c.json", "[]").commit(hours_ago(0));
+    freshdog(&repo, "--only outputs").run().exits(1).says("data/c.json has shrunk");
+}

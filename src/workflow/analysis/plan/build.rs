@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ptr::from_ref;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::headers::Header;
 use super::named_files;
@@ -23,19 +26,20 @@ const VARIABLES_TRIED: usize = 4;
 pub fn build(file: &File, trace: &Trace) -> Plan {
     let main = work::main(&work::items(trace));
     let mut duties: HashMap<(&str, Option<*const Step>), Duty> = HashMap::new();
-    let only_tidies = main.iter().all(WorkItem::is_chore);
+    let is_slight = |item: &WorkItem| item.is_chore() || item.is_dry_run();
+    let has_only_slight = main.iter().all(is_slight);
     for item in &main {
         let key = (item.job.key.as_str(), item.step.map(|run| from_ref(run.outer)));
         let known = duties.entry(key).or_insert(Duty::Side);
-        // Tidying up is the work only of a workflow that does nothing else.
-        let duty = if item.is_chore() && !only_tidies { Duty::Support } else { duty_of(item) };
+        // Tidying up, or a dry run, is the work only of a workflow that does nothing else.
+        let duty = if is_slight(item) && !has_only_slight { Duty::Support } else { duty_of(item) };
         *known = duty.max(*known);
     }
     let conditions = trace.jobs.iter().flat_map(|job| &job.job.condition);
     let read: HashSet<String> = conditions.flat_map(|text| contexts(text, true)).collect();
     let jobs = trace.jobs.iter().map(|job| {
         let duty = |step: Option<&Step>| duties.get(&(&job.key, step.map(from_ref))).copied();
-        let steps = steps(trace, job, &|step| duty(Some(step)), main.is_empty());
+        let steps = steps(trace, job, &|step| duty(Some(step)), &main);
         let is_shut = main.is_empty() && job.gate.closed_by.is_some();
         let own = duty(None).or(is_shut.then_some(Duty::Work));
         let outputs = format!("needs.{}.outputs", job.job.id.value.to_lowercase());
@@ -71,12 +75,12 @@ fn duty_of(item: &WorkItem) -> Duty {
     }
 }
 
-/// With `has_no_work`, the steps that a condition always shuts out are taken to be the work.
+/// With no `work`, the steps that a condition always shuts out are taken to be the work.
 fn steps(
     trace: &Trace,
     job: &JobRun,
     duty: &dyn Fn(&Step) -> Option<Duty>,
-    has_no_work: bool,
+    work: &[WorkItem],
 ) -> Vec<PlannedStep> {
     let mut runs: HashMap<*const Step, Vec<&StepRun>> = HashMap::new();
     job.steps.iter().for_each(|run| runs.entry(from_ref(run.outer)).or_default().push(run));
@@ -92,6 +96,7 @@ fn steps(
             readers.entry(field(&context)).or_default().push(place);
         }
     }
+    let delivering: Vec<&WorkItem> = work.iter().filter(|it| it.role == Role::Publish).collect();
     let planned = job.job.steps.iter().filter_map(|step| Some((step, runs.get(&from_ref(step))?)));
     let planned = planned.map(|(step, runs)| {
         let id = step.id.as_ref().map_or(String::new(), |id| id.value.to_lowercase());
@@ -100,13 +105,14 @@ fn steps(
             run.gate.healthy() == Truth::No || step_role::of_step(run) == Role::Side
         };
         let other = match most_open {
-            Some(gate) if has_no_work && gate.closed_by.is_some() => Duty::Work,
+            Some(gate) if work.is_empty() && gate.closed_by.is_some() => Duty::Work,
             _ if step_role::is_side_job(job) || runs.iter().all(is_side) => Duty::Side,
             _ => Duty::Support,
         };
         let own = step.continue_on_error.as_deref().filter(|flag| flag.value.trim() != "false");
         let inner = runs.iter().filter(|run| step_role::of_step(run) >= Role::Work);
         let tolerated = own.or(inner.filter_map(|run| run.continues_on_error).next());
+        let is_own = |it: &&&WorkItem| it.step.is_some_and(|run| std::ptr::eq(run.outer, step));
         PlannedStep {
             name: names::of_step(step),
             at: step.start.place(),
@@ -115,6 +121,7 @@ fn steps(
             tolerated_at: tolerated.map(Text::place),
             handlers: readers.get(&format!("steps.{id}.outcome")).cloned().unwrap_or_default(),
             decides: deciding.contains(&format!("steps.{id}.outputs")),
+            writes: delivering.iter().filter(is_own).filter_map(|item| item.kind()).collect(),
             is_action: step.uses.is_some(),
             is_test: is_test(step, runs),
             headers: headers(trace, step, runs),
@@ -156,9 +163,7 @@ fn condition(text: Option<&Text>, gate: &Gate) -> Option<Condition> {
         |starts: &[&str]| read.iter().any(|it| starts.iter().any(|start| it.starts_with(start)));
     let has = |origin: Origin| gate.origins.has(&origin);
     let is_by_cache = read.iter().any(|context| context.ends_with("cache-hit"));
-    let compact = text.map_or(String::new(), |text| text.value.replace(' ', ""));
-    let is_by_failure = read.iter().any(|it| it.ends_with(".outcome") || it.ends_with(".result"))
-        && (compact.contains("=='failure'") || compact.contains("!='success'"));
+    let is_by_failure = text.is_some_and(|text| asks_for_a_failure(&text.value));
     let opens = match gate.healthy() {
         _ if is_by_cache => Opens::Sometimes,
         Truth::Yes => Opens::Always,
@@ -176,6 +181,20 @@ fn condition(text: Option<&Text>, gate: &Gate) -> Option<Condition> {
         opens,
         variables: variables.map(str::to_uppercase).collect(),
     })
+}
+
+/// Whether a condition opens when an earlier step has failed, by its outcome or by its own word.
+fn asks_for_a_failure(condition: &str) -> bool {
+    static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(concat!(
+            r"\.(outcome|result|outputs\.[\w-]+)(=='(failure|failed|error)'|!='(success|ok)')|",
+            r"\.outputs\.([\w-]*[_-])?(failed|failure|error)(=='true'|!='false')|",
+            r"\.outputs\.([\w-]*[_-])?(ok|success|succeeded)(!='true'|=='false')"
+        ))
+        .ok()
+    });
+    let compact = condition.to_lowercase().replace(' ', "");
+    FAILURE.as_ref().is_some_and(|failure| failure.is_match(&compact))
 }
 
 fn gating_variables(file: &File, healthy: &Trace, main: &[WorkItem]) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use super::headers::Header;
 use crate::text::Place;
+use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::names::ShownName;
 use crate::workflow::interpret::run::Environment;
 
@@ -57,6 +58,8 @@ pub struct PlannedStep {
     pub handlers: Vec<usize>,
     /// Another step's condition reads its outputs.
     pub decides: bool,
+    /// What it delivers, where that is known.
+    pub writes: Vec<WriteKind>,
     pub is_action: bool,
     /// It runs tests or a linter. These print errors on purpose, and may be allowed to fail.
     pub is_test: bool,
