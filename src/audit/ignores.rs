@@ -1,5 +1,7 @@
 //! Comments of the form `# freshdog: ignore[RULE] reason`, which set a finding aside.
 
+use std::ops::RangeInclusive;
+
 use crate::model::{Check, Rule, Status, Via};
 use crate::text::Place;
 use crate::workflow::syntax::Source;
@@ -9,8 +11,8 @@ const MAX_PER_FILE: usize = 1000;
 
 struct Ignore<'a> {
     at: Place,
-    /// The line that it is about: its own, or for a comment that stands alone, the next line of code.
-    line: usize,
+    /// Its own command, or for a comment that stands alone, the next line of code or whole step.
+    lines: RangeInclusive<usize>,
     id: &'a str,
     reason: &'a str,
 }
@@ -21,7 +23,7 @@ impl Ignore<'_> {
     }
 
     fn covers(&self, check: &Check) -> bool {
-        check.line == Some(self.line)
+        check.line.is_some_and(|line| self.lines.contains(&line))
             && check.file.as_ref() == Some(&self.at.file)
             && self.rule() == Some(check.rule)
     }
@@ -38,14 +40,32 @@ fn read(source: &Source) -> Vec<Ignore<'_>> {
         let parts = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
         let (ids, reason) = parts.unwrap_or_default();
         let stands_alone = code.rsplit('\n').next().is_some_and(|start| start.trim().is_empty());
-        let comments = lines.take_while(|line| line.trim_start().starts_with('#'));
         let at = source.place(code.len());
-        let line = at.line + if stands_alone { 1 + comments.count() } else { 0 };
+        let lines = if stands_alone {
+            let comments = lines.clone().take_while(|it| it.trim_start().starts_with('#')).count();
+            let first = at.line + 1 + comments;
+            first..=first + rest_of_item(lines.skip(comments))
+        } else {
+            let continued = code.rsplit('\n').skip(1).take_while(|line| line.ends_with('\\'));
+            at.line.saturating_sub(continued.count())..=at.line
+        };
         let reason = reason.trim_matches([' ', '\t', ':', '-']);
         let ids = ids.split(',').take(Rule::ALL.len());
-        found.extend(ids.map(|id| Ignore { at: at.clone(), line, id: id.trim(), reason }));
+        found.extend(ids.map(|id| Ignore {
+            at: at.clone(),
+            lines: lines.clone(),
+            id: id.trim(),
+            reason,
+        }));
     }
     found
+}
+
+/// How many lines after the first belong to it, if it starts an item of a list.
+fn rest_of_item<'a>(mut lines: impl Iterator<Item = &'a str>) -> usize {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let Some(first) = lines.next().filter(|it| it.trim_start().starts_with("- ")) else { return 0 };
+    lines.take_while(|line| line.trim().is_empty() || indent(line) > indent(first)).count()
 }
 
 /// Marks the checks that a comment sets aside as waived.

@@ -64,8 +64,13 @@ fn tidied(mut findings: Vec<Finding>) -> Vec<Finding> {
     let line_of = |check: &Check| (check.file.clone(), check.line);
     let rejected = findings.iter().filter(|finding| finding.check.rule == Rule::InvalidWorkflow);
     let rejected: Vec<_> = rejected.map(|finding| line_of(&finding.check)).collect();
-    findings.retain(|Finding { check, .. }| {
-        check.rule != Rule::SilentSkip || !rejected.contains(&line_of(check))
+    // Once a failure is no longer hidden, a missing permission shows by itself.
+    let hidden = findings.iter().filter(|finding| finding.check.rule == Rule::SwallowedError);
+    let hidden: Vec<_> = hidden.map(|finding| line_of(&finding.check)).collect();
+    findings.retain(|Finding { check, .. }| match check.rule {
+        Rule::SilentSkip => !rejected.contains(&line_of(check)),
+        Rule::Permission if check.via.is_none() => !hidden.contains(&line_of(check)),
+        _ => true,
     });
     // A loop, a composite action or a called workflow may be followed more than once.
     let mut seen = HashSet::new();

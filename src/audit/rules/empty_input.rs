@@ -80,7 +80,7 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let lower = name.to_lowercase();
     // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
     let default = input.get("default").filled().filter(|default| match default.value.as_str() {
-        "true" => !lower.contains("dry"),
+        "true" => !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it)),
         other => !matches!(other, "false" | "0" | "no" | "off"),
     })?;
     let origin = Origin::Input(lower.as_str().into());
@@ -113,7 +113,7 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let expression = written.trim_start_matches("${{").trim_end_matches("}}").trim();
     let whole = written.replacen(expression, &or_default(expression, &default.value), 1);
     // Quotes and `$` in a default could change the meaning of the script around it.
-    let is_plain = !default.value.contains(['"', '\'', '`', '$', '\\', '{', '}', ';', '&', '|']);
+    let is_plain = !default.value.contains(|c| "\"'`$\\{}();&|<>#".contains(c));
     let edit =
         Edit::replace(at, written, &whole).filter(|_| is_plain && place.file == cx.workflow.path);
     Some(Finding::repaired(check.fix(fallback(cx, name)), edit).safe())

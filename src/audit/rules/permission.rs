@@ -74,7 +74,12 @@ fn grant(cx: &AuditInput, grant: &Grant, scope: &str) -> Option<Edit> {
     let (key, block) = blocks.find(|(key, _)| at.file == cx.workflow.path && key.place() == *at)?;
     let entry = format!("{scope}: write");
     match (block.get(scope).scalar(), block.entries().first()) {
-        (Some(level), _) => Edit::replace(level.spot(0), &level.value, "write"),
+        (Some(level), _) => {
+            // Through an anchor, other scopes would be widened too.
+            let before = level.source.text.get(..level.spot(0).in_file())?;
+            let is_shared = before.split_whitespace().next_back()?.starts_with('&');
+            Edit::replace(level.spot(0), &level.value, "write").filter(|_| !is_shared)
+        }
         (None, Some((first, _))) => Edit::add_entry(first.spot(0), first.spot(0), &entry),
         (None, None) => {
             let start = key.spot(0).in_file();

@@ -55,14 +55,18 @@ fn finding(cx: &AuditInput, skip: &Skip) -> Option<Finding> {
 fn failing_exit(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
     let How::Exit { offset, .. } = skip.how else { return None };
     let (_, run) = cx.trace.steps().find(|(_, run)| run.key == skip.owner)?;
-    Edit::replace(run.step.spot(offset), "exit 0", "exit 1")
+    // A healthy run may end there too, and a pull request from a fork never has the secret.
+    let is_shared =
+        run.early_exits.contains(&offset) || cx.workflow.file.trigger("pull_request").is_some();
+    Edit::replace(run.step.spot(offset), "exit 0", "exit 1").filter(|_| !is_shared)
 }
 
 /// A step at the start of the guard's job that fails a scheduled run. Other events, such as a pull
 /// request from a fork, still skip.
 fn first_step(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
     let key = skip.owner.split('/').next()?;
-    let first = &cx.trace.jobs.iter().find(|run| run.key == key)?.job.steps.first()?.start;
+    let job = cx.trace.jobs.iter().find(|run| run.key == key)?.job;
+    let first = &job.steps.first()?.start;
     let secrets = skip.secrets.iter().map(|name| format!("secrets.{name}"));
     let all: Vec<String> =
         secrets.chain(skip.variables.iter().map(|it| format!("vars.{it}"))).collect();
@@ -70,7 +74,7 @@ fn first_step(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
     let lines = [
         format!("name: Require {names}"),
         "if: github.event_name == 'schedule'".to_owned(),
-        "shell: bash".to_owned(),
+        format!("shell: {}", if job.has_container { "sh" } else { "bash" }),
         // The job's default folder may not exist before the checkout.
         "working-directory: .".to_owned(),
         "env:".to_owned(),

@@ -3,6 +3,7 @@
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
+use crate::text::words;
 use crate::workflow::PathState;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
@@ -26,21 +27,37 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
             found.push(whole.into());
             continue;
         }
-        let job = JobWork::of(items);
+        let (job, mut tolerated) = (JobWork::of(items), Vec::new());
         for step in items.chunk_by(|a, b| step_key(a) == step_key(b)) {
-            let room = MAX_FINDINGS.saturating_sub(found.len());
+            let room = MAX_FINDINGS.saturating_sub(found.len() + tolerated.len());
             let in_script = |item| {
                 hidden_by_script(cx, &job, item).or_else(|| unchecked_request(cx, &job, item))
             };
-            match step.iter().take(room).find_map(|item| hidden_by_step(&job, item)) {
-                Some(whole) => found.push(whole.into()),
-                None => {
-                    found.extend(merged(step.iter().filter_map(in_script)).into_iter().take(room))
-                }
+            let own = match step.iter().take(room).find_map(|item| hidden_by_step(&job, item)) {
+                Some(whole) => vec![whole.into()],
+                None => merged(step.iter().filter_map(in_script)),
+            };
+            let delivers = step.iter().any(|item| item.role == Role::Publish);
+            for finding in own.into_iter().take(room) {
+                let is_own_kind = delivers || !finding.edits.is_empty();
+                if is_own_kind { found.push(finding) } else { tolerated.push(finding) }
             }
         }
+        found.extend(summed_up(tolerated));
     }
     found
+}
+
+/// A job that lets much of its work fail does so by one decision, and gets one finding.
+fn summed_up(mut findings: Vec<Finding>) -> Vec<Finding> {
+    if findings.len() > 2 {
+        let others = findings.split_off(1).into_iter();
+        let others: Vec<String> = others.map(|it| format!("`{}`", it.check.subject)).collect();
+        for first in &mut findings {
+            first.check.message += &format!("; so too for {}", words::some_of(&others));
+        }
+    }
+    findings
 }
 
 /// A step's findings, with only the first of those that one repair deals with.
@@ -82,6 +99,11 @@ impl<'t, 'a> JobWork<'t, 'a> {
         JobWork { tolerates_all: makers.iter().all(is_tolerated), makers, last_delivery }
     }
 
+    fn delivers_one_result(&self) -> bool {
+        self.last_delivery.is_some()
+            && self.makers.iter().filter(|it| !it.is_followed()).count() == 1
+    }
+
     /// Whether the job's result depends on the item.
     fn needs(&self, item: &WorkItem) -> bool {
         let Ok(position) = self.makers.binary_search_by_key(&item.order, |it| it.order) else {
@@ -96,7 +118,12 @@ impl<'t, 'a> JobWork<'t, 'a> {
         let program = |it: &WorkItem| it.call.map(|call| call.word(0).to_owned());
         let starts_tool =
             position == 0 && item.call.is_some() && later().any(|it| program(it) == program(item));
+        // Twice marked as an extra, and the work that follows does fail the run.
+        let is_extra = item.call.is_some_and(|call| call.handling == Handling::Ignored)
+            && item.step.is_some_and(|step| step.continues_on_error.is_some())
+            && later().next().is_some();
         !is_tried_again
+            && !is_extra
             && (self.tolerates_all || self.last_delivery > Some(item.order) || starts_tool)
     }
 }
@@ -132,7 +159,9 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
         Handling::Tested if call.is_only_reported => {
             ("the `if` only prints the failure", "end that branch with `exit 1`")
         }
-        Handling::Unchecked if delivers => ("`set -e` is off", "follow it with `|| exit 1`"),
+        Handling::Unchecked if delivers || job.delivers_one_result() => {
+            ("`set -e` is off", "follow it with `|| exit 1`")
+        }
         _ => return None,
     };
     Some(warning(item, &call.short(), how, fix).into())

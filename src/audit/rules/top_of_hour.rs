@@ -4,10 +4,14 @@ use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
 use crate::workflow::analysis::crons;
+use crate::workflow::interpret::value::{Origin, Origins};
 use crate::workflow::syntax::{Edit, File, Text};
 
 pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let file = &cx.workflow.file;
+    let is_of_the_clock = |it: &Origins| it.has(&Origin::Hour) || it.has(&Origin::Date);
+    let tests_the_minute = cx.trace.tests.iter().any(|test| is_of_the_clock(&test.origins))
+        && file.sources().any(|source| source.text.contains("%M"));
     let found = crons::entries(file).iter().filter_map(|entry| {
         let text = entry.get("cron").filled()?;
         let (minute, rest) = text.value.trim().split_once(char::is_whitespace)?;
@@ -19,7 +23,8 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
         let moved = format!("{} {rest}", off_hour_minute(&cx.workflow.path));
         let check = Check::new(Rule::TopOfHour, Status::Warning, cron, message).at(&at);
         let check = check.fix(format!("`- cron: \"{moved}\"`")).advisory();
-        Some(Finding::repaired(check, edits(file, &text, &moved).unwrap_or_default()).safe())
+        let edits = edits(file, &text, &moved).filter(|_| !tests_the_minute);
+        Some(Finding::repaired(check, edits.unwrap_or_default()).safe())
     });
     found.collect()
 }

@@ -69,8 +69,14 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
     let named: Vec<Value> =
         activities.iter().filter_map(|activity| activity.git("add")).flat_map(added).collect();
     let made = activities.iter().filter_map(|activity| files_written::by(activity.call?));
-    let made: Vec<Value> =
-        made.filter(|file| committed_paths::is_committed(deliveries, &file.pattern())).collect();
+    // Such as the text of a pull request.
+    let is_scratch = |file: &Value| {
+        let calls = activities.iter().filter_map(|activity| activity.call);
+        let mut read = calls.filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
+        read.any(|read| read.text == file.text)
+    };
+    let is_committed = |file: &Value| committed_paths::is_committed(deliveries, &file.pattern());
+    let made: Vec<Value> = made.filter(|file| is_committed(file) && !is_scratch(file)).collect();
     let state = |file: &Value| cx.set.paths.get(&*file.text).copied();
     // If another output is tracked, an untracked file may be only a temporary file.
     let has_tracked = named.iter().chain(&made).any(|file| state(file) == Some(PathState::Tracked));

@@ -3,23 +3,33 @@
 use crate::workflow::classify::files_written;
 use crate::workflow::classify::step_role::Role;
 use crate::workflow::classify::work::{self, WorkItem};
+use crate::workflow::interpret::run::{StepRun, Trace};
 use crate::workflow::interpret::shell::{Call, Handling};
 use crate::workflow::interpret::value::{Truth, Value};
 
 /// Programs that do not fail when a file is missing.
 const TOLERANT: &[&str] = &["echo", "printf", "rm", "mkdir", "touch", "tee", "git"];
 
-pub fn may_fail(before: &[WorkItem], after: &[WorkItem]) -> bool {
+/// `after` is the work of `run`.
+pub fn may_fail(before: &[WorkItem], after: &[WorkItem], run: &Trace) -> bool {
     let files = |items: &[WorkItem]| -> Vec<Value> {
         items.iter().filter_map(|item| files_written::target(item.call?)).collect()
     };
     let (lost, _) = work::compare(before, after);
     let (mut gone, still_written) = (files(&lost), files(after));
-    // A file in the workspace may have come with the checkout.
     gone.retain(|file| {
-        file.known().is_some_and(|path| path.starts_with("/tmp/"))
-            && still_written.iter().all(|other| other.text != file.text)
+        file.known().is_some() && still_written.iter().all(|other| other.text != file.text)
     });
+    let mut steps = run.steps().map(|(_, step)| step).filter(|step| {
+        step.gate.truth == Truth::Yes
+            && step.continues_on_error.is_none()
+            && step.early_exits.is_empty()
+    });
+    if steps.any(|step| gone.iter().any(|file| requires(step, &file.text))) {
+        return true;
+    }
+    // A file in the workspace may have come with the checkout.
+    gone.retain(|file| file.text.starts_with("/tmp/"));
     after.iter().any(|item| {
         let Some(call) = unavoidable(item) else { return false };
         let reads = |file: &Value| call.words.iter().any(|word| word.text.contains(&*file.text));
@@ -28,6 +38,19 @@ pub fn may_fail(before: &[WorkItem], after: &[WorkItem]) -> bool {
         let is_told = item.role == Role::Work && call.has(&["skipped"]);
         is_reader || is_told
     })
+}
+
+/// Whether the step is there to fail without the file.
+fn requires(step: &StepRun, file: &str) -> bool {
+    let has = |name: &str, text: &str| step.input(name).is_some_and(|it| it.text.contains(text));
+    let asserts = |line: &str| {
+        (line.starts_with("test -") || line.starts_with("[ -"))
+            && line.contains(file)
+            && !line.contains("&&")
+            && (!line.contains("||") || line.contains("exit 1"))
+    };
+    (has("if-no-files-found", "error") && has("path", file))
+        || step.step.run.iter().flat_map(|script| script.value.lines()).map(str::trim).any(asserts)
 }
 
 /// The item's command, if every run comes to it and turns red when it fails.

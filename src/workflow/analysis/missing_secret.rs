@@ -130,7 +130,7 @@ fn skip(
         how,
         is_main,
         lost: lost.name(),
-        proven: proven && !later_failure::may_fail(&before, &after),
+        proven: proven && !later_failure::may_fail(&before, &after, without),
     })
 }
 

@@ -31,7 +31,7 @@ pub fn lost<'t, 'a>(
     let (mut lost, mut kept) = work::compare(&work::main(before), after);
     kept.retain(|item| !item.is_followed());
     let (all_lost, all_kept) = work::compare(before, after);
-    let others = work_instead(before, after);
+    let others = work_instead(before, after, &lost);
     if others.iter().any(|other| is_fallback(other, &lost)) {
         return None;
     }
@@ -50,14 +50,22 @@ pub fn lost<'t, 'a>(
 }
 
 /// The work that runs in place of the lost work. A dry run is none.
-fn work_instead<'t, 'a>(before: &[WorkItem], after: &[WorkItem<'t, 'a>]) -> Vec<WorkItem<'t, 'a>> {
+fn work_instead<'t, 'a>(
+    before: &[WorkItem],
+    after: &[WorkItem<'t, 'a>],
+    lost: &[WorkItem],
+) -> Vec<WorkItem<'t, 'a>> {
     let (gained, both) = work::compare(after, before);
     // A step that waits for another's failure may run in a healthy run too.
     let takes_over = |item: &&WorkItem| {
-        let Some(run) = item.step.filter(|run| run.gate.truth == Truth::Yes) else { return false };
+        let Some(run) = item.step else { return false };
+        let condition = run.step.condition.as_ref().map_or("", |text| &text.value);
+        let mut ids = lost.iter().filter_map(|it| it.step?.outer.id.as_ref());
         let was_open = |old: &StepRun| old.key == run.key && old.gate.truth == Truth::Maybe;
-        run.step.condition.as_ref().is_some_and(|text| text.value.contains(".outcome"))
-            && before.iter().filter_map(|old| old.step).any(was_open)
+        ids.any(|id| condition.contains(&format!("steps.{}.outcome", id.value)))
+            || (run.gate.truth == Truth::Yes
+                && condition.contains(".outcome")
+                && before.iter().filter_map(|old| old.step).any(was_open))
     };
     let all = gained.iter().chain(both.iter().filter(takes_over));
     all.filter(|item| (item.is_major() || item.delivers()) && !item.is_dry_run()).copied().collect()

@@ -79,13 +79,19 @@ fn of_program(call: &Call) -> Role {
     }
 }
 
-fn is_install<'a>(call: &Call, mut verbs: impl Iterator<Item = &'a str>) -> bool {
+fn is_install<'a>(call: &Call, mut verbs: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let is_manager = |word: &str| listed(PACKAGE_MANAGERS, word);
     let runs_script = matches!(call.word(1), "run" | "run-script" | "exec")
         || (call.program().starts_with("python") && call.word(1) != "-m");
     let is_bare_yarn =
         call.program() == "yarn" && call.words.iter().skip(1).all(|w| w.text.starts_with('-'));
-    let installs = |verb| listed("ci i add sync restore venv download get deps.get", verb);
-    is_bare_yarn || (!runs_script && verbs.any(installs))
+    // These also run the project's own modules and scripts, which may have any name.
+    let known = match call.program() {
+        "python" | "python3" | "npx" if !verbs.clone().take(1).any(is_manager) => "venv",
+        "npm" | "yarn" | "pnpm" | "bun" => "ci i add",
+        _ => "ci i add sync restore venv download get deps.get",
+    };
+    is_bare_yarn || (!runs_script && verbs.any(|verb| listed(known, verb)))
 }
 
 /// A copy to another machine, or to a bucket.
@@ -170,13 +176,13 @@ pub fn of_step(run: &StepRun) -> Role {
 
 fn of_action(step: &Step, action: &str) -> Role {
     let name = action.split_once('/').map_or(action, |(_, name)| name);
+    let helpers = ["configure-pages", "ssh-agent", "current-time", "current-date"];
+    let helps = helpers.iter().any(|helper| name.contains(helper));
     match known_actions::of_step(step).map(|known| known.kind) {
         Some(WriteKind::Comment | WriteKind::Artifact) => Role::Side,
         Some(WriteKind::Other) => Role::Work,
         Some(_) => Role::Publish,
-        None if has_word(name, &[SETUP_ACTIONS]) || action.ends_with("/configure-pages") => {
-            Role::Setup
-        }
+        None if has_word(name, &[SETUP_ACTIONS]) || helps => Role::Setup,
         None if has_word(action, &[SERVICES]) => Role::Side,
         None => Role::Work,
     }

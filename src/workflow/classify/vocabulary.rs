@@ -10,7 +10,8 @@ pub const PLUMBING: &str = "\
     du echo env expr file find free grep gunzip gzip hash head hostname id jq kill ln ls lscpu \
     md5sum mkdir mktemp mv nproc paste pkill printenv printf ps pwd readlink realpath rg rm rmdir \
     sed seq sha1sum sha256sum shasum sleep sort source stat tail tar tee touch tr tree type ulimit \
-    umask uname uniq unzip wc which whoami xargs yq zip eval let egrep fold nl xxd uuidgen getopts";
+    umask uname uniq unzip wc which whoami xargs yq zip eval let egrep fold nl xxd uuidgen getopts \
+    nc ping pg_isready dig nslookup";
 
 pub const INSTALLERS: &str = "\
     add-apt-repository apk apt apt-get brew choco corepack dnf dpkg gpg nvm pyenv rustup snap \
@@ -27,11 +28,13 @@ pub const SETUP: &str =
 /// In the name of an action that sets something up.
 pub const SETUP_ACTIONS: &str = "\
     setup install installer checkout cache toolchain login auth authenticate credentials token \
-    harden download agent gpg disk space filter changed metadata buildx qemu mise secrets \
-    tailscale dotenv date time cachix";
+    harden download gpg disk space filter changed metadata buildx qemu mise secrets \
+    tailscale dotenv cachix";
 
 /// In a command or an action that tidies up or lists problems, and so makes no result.
-pub const CHORES: &str = "clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit fmt";
+pub const CHORES: &str = "\
+    clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
+    fmt bandit safety pylint flake8 eslint mypy vulture radon";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

@@ -7,7 +7,7 @@ use super::git::GitCommand;
 use super::known_actions::{self, WriteKind};
 use super::names::{self, WorkName};
 use super::step_role::{self, Role};
-use super::vocabulary::{CHORES, has_word, listed};
+use super::vocabulary::{CHORES, first_word, has_word, listed};
 use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
 use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::Truth;
@@ -58,7 +58,14 @@ impl<'t, 'a> WorkItem<'t, 'a> {
             call.program() == "docker"
                 && !listed("build buildx run exec compose push", call.word(1))
         };
-        self.call.is_some_and(manages_containers) || has_word(&self.what(), &[CHORES])
+        // A script is named after its subject, such as `refresh_cache.py`.
+        let says_so = |word: &str| match word.rsplit('/').next() {
+            Some(file) if self.call.is_some() && file.contains('.') => {
+                listed("clean cleanup prune", &first_word(file))
+            }
+            _ => has_word(word, &[CHORES]),
+        };
+        self.call.is_some_and(manages_containers) || self.what().split(' ').any(says_so)
     }
 
     /// It hands the result over. An issue or a dispatch only tells of it.

@@ -68,6 +68,7 @@ pub enum Func {
     Format,
     ToJson,
     FromJson,
+    Join,
     Case,
     Success,
     Always,
@@ -233,6 +234,7 @@ fn func(function: &Function) -> Func {
         Function::Success => Func::Success,
         Function::Always => Func::Always,
         Function::Failure | Function::Cancelled => Func::Trouble,
-        Function::Join | Function::HashFiles => Func::Other,
+        Function::Join => Func::Join,
+        Function::HashFiles => Func::Other,
     }
 }

@@ -135,3 +135,40 @@ fn a_script_keeps_its_mode_and_a_link_out_of_the_repository_is_not_written() {
     assert_eq!(read(&folder, "sync.sh"), script.replace("exit 0", "exit 1"));
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }
+
+#[test]
+fn an_exit_that_other_runs_take_too_stays() {
+    let guarded = |script: &str| {
+        workflow(&format!("- env: {{ K: \"${{{{ secrets.KEY }}}}\" }}\n  run: |\n    {script}"))
+    };
+    for text in [
+        guarded("end() { exit 0; }; [ -n \"$K\" ] || end; ./sync.py; end"),
+        guarded("if [ -z \"$K\" ] || [ $(date +%u) = 7 ]; then exit 0; fi; ./sync.py"),
+    ] {
+        let text = fixed(&text, "--fix=all");
+        assert!(text.contains("exit 0") && text.contains("name: Require KEY"), "{text}");
+    }
+}
+
+#[test]
+fn a_repair_that_would_change_more_than_it_says_is_not_made() {
+    let by_the_minute = workflow("- run: if [ $(date +%M) -lt 9 ]; then ./sync.py; fi");
+    let anchored = "permissions: { contents: &r read, actions: *r }\n";
+    let with_default = |name: &str, default: &str| {
+        let step = format!("./sync.py ${{{{ inputs.{name} }}}}");
+        format!(
+            "on:\n  schedule: [{{cron: 7 1 * * *}}]\n  workflow_dispatch:\n    \
+             inputs: {{{name}: {{default: {default}}}}}\n\
+             jobs: {{a: {{runs-on: ubuntu-latest, steps: [{{run: \"{step}\"}}]}}}}\n"
+        )
+    };
+    for text in [
+        by_the_minute.replace("7 1", "0 1"),
+        anchored.to_owned() + &workflow("- run: git push"),
+        with_default("debug", "true"),
+        with_default("mode", "all (slow)"),
+    ] {
+        assert_eq!(fixed(&text, "--fix=all"), text);
+    }
+    assert!(fixed(&with_default("mode", "all"), "--fix").contains("|| 'all'"));
+}

@@ -46,3 +46,20 @@ fn an_ignore_in_a_script_file_holds_in_check_too() {
     let report = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(checks(&report, "silent-skip")[0]["status"], "waived");
 }
+
+#[test]
+fn an_ignore_covers_a_whole_step_or_command_and_no_more() {
+    let comment = "# freshdog: ignore[swallowed-error] often down";
+    let next = "- run: ./other.py || true";
+    for step in [
+        format!("{comment}\n- name: Fetch\n  run: ./sync.py || true"),
+        format!("- run: |\n    ./sync.py \\\n      --all || true {comment}"),
+    ] {
+        let report =
+            Folder::with_case(&format!("- uses: actions/checkout@v4\n{step}\n{next}")).audit(&[]);
+        let found = checks(&report, "swallowed-error");
+        let mut statuses: Vec<_> = found.iter().map(|it| it["status"].as_str().unwrap()).collect();
+        statuses.sort();
+        assert_eq!(statuses, ["waived", "warning"], "{step}");
+    }
+}

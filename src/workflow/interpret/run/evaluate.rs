@@ -96,6 +96,7 @@ impl<'a> Runner<'a, '_> {
                     (Func::Case, _) => case(&values),
                     (Func::Format, [format, rest @ ..]) => fill_in(format, rest).with(&origins),
                     (Func::FromJson, [text]) => from_json(text).with(&origins),
+                    (Func::Join, [text, ..]) if text.kind == ValueType::Text => text.clone(),
                     (Func::ToJson, [value]) if value.kind == ValueType::Bool => {
                         value.clone().into_text()
                     }
