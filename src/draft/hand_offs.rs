@@ -65,7 +65,8 @@ impl Home<'_> {
         let started = others.filter_map(|next| {
             let dispatch =
                 published.iter().find(|it| it.repo.is_none() && is_started_by(next, &it.to));
-            let waits = next.waits_for().iter().any(|name| first.is_named(&name.value));
+            let waits = next.waits_for().iter().any(|name| first.is_named(&name.value))
+                && next.file.trigger("workflow_run").is_some_and(|(_, it)| self.passes(it));
             let start = match (dispatch, next.file.trigger("push")) {
                 _ if waits && carries_on(next) => Start::EveryRun,
                 (Some(dispatch), _) if dispatch.is_certain => Start::EveryRun,
@@ -85,7 +86,7 @@ impl Home<'_> {
         started.collect()
     }
 
-    /// Whether a push to the default branch passes these filters, paths aside.
+    /// Whether an event on the default branch passes these filters, paths aside.
     fn passes(&self, filters: &Node) -> bool {
         let lists = |key: &str| {
             let patterns = filters.get(key).scalars();
@@ -143,23 +144,7 @@ fn deploys(workflow: &Workflow) -> bool {
 
 /// Whether it has work to do after a green scheduled run, and is no alarm or report on pull requests.
 fn carries_on(next: &Workflow) -> bool {
-    let trace =
-        classify::follow(&next.file, &Scenario { event: Event::Any, ..Scenario::default() });
-    let is_for_other_runs = |text: &str| {
-        let text: String = text.split_whitespace().collect();
-        ["conclusion=='failure'", "conclusion!='success'", "event=='pull_request'", "event=='push'"]
-            .iter()
-            .any(|test| text.contains(&format!("workflow_run.{test}")))
-            && !text.contains("'schedule'")
-    };
-    work::items(&trace).iter().any(|item| {
-        let conditions = [
-            item.job.job.condition.as_ref(),
-            item.step.and_then(|run| run.outer.condition.as_ref()),
-        ];
-        let is_first = item.job.job.needs.is_empty() || item.job.job.condition.is_some();
-        is_first
-            && item.role >= classify::step_role::Role::Work
-            && !conditions.into_iter().flatten().any(|text| is_for_other_runs(&text.value))
-    })
+    let scenario = Scenario { event: Event::AfterSchedule, ..Scenario::default() };
+    let trace = classify::follow(&next.file, &scenario);
+    work::items(&trace).iter().any(|item| item.role >= classify::step_role::Role::Work)
 }

@@ -87,22 +87,31 @@ pub fn add(job: &mut Job, workflow: &Workflow, all: &[Workflow], repository: &Re
         let is_new =
             !alike.clone().any(|it| (&it.target, &it.options) == (&output.target, &output.options));
         match condition {
-            _ if !is_new || alike.count() >= OUTPUT_LIMIT => {}
+            _ if !is_new => {}
+            _ if alike.count() >= OUTPUT_LIMIT => {
+                let name = output.options.first().map_or(&output.target, |(_, value)| value);
+                job.left_out.push((name.clone(), "the list is long enough".to_owned()));
+            }
             None => job.outputs.push(output),
             Some(condition) => job.suggested.push(Output { remarks: vec![condition], ..output }),
         }
     }
 }
 
-/// Whether every job that uploads an artifact has a later job that waits for it.
+/// Whether every job that uploads an artifact has a later job that may download it.
 fn passes_artifacts_on(workflow: &Workflow) -> bool {
     let jobs = &workflow.file.jobs;
     let is_upload =
         |step: &Step| step.action_name().is_some_and(|it| it == "actions/upload-artifact");
     let mut uploaders = jobs.iter().filter(|job| job.steps.iter().any(is_upload)).peekable();
+    let may_download = |step: &Step| {
+        let text = &step.spot(0).text.value;
+        step.action.is_some() || text.contains("download") || text.contains("merge")
+    };
     let needed = || {
         jobs.iter()
             .filter(|job| job.condition.as_ref().is_none_or(|it| !it.value.contains("failure")))
+            .filter(|job| job.uses.is_some() || job.steps.iter().any(may_download))
             .flat_map(|job| &job.needs)
     };
     uploaders.peek().is_some() && uploaders.all(|job| needed().any(|id| id.value == job.id.value))
@@ -137,7 +146,13 @@ fn of_publication(Publication { to, repo, .. }: &Publication) -> Option<Draft> {
     };
     Some(match to {
         Destination::Analysis { tool, category } => {
-            new(SourceKind::CodeScanning, tool, &[("category", category)])
+            let mut draft = new(SourceKind::CodeScanning, tool, &[("category", category)]);
+            if tool == "*" && category.is_none() {
+                draft.output.exclude = vec!["CodeQL".to_owned(), "Scorecard".to_owned()];
+                let remark = "Name its tool in place of `*`, or another scanner may hide a stop.";
+                draft.output.remarks.push(remark.to_owned());
+            }
+            draft
         }
         Destination::Environment(name) if !name.trim().is_empty() => {
             new(SourceKind::Deployment, name, &[])

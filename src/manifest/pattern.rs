@@ -42,6 +42,10 @@ impl Pattern {
 
     /// A tag, branch or label, in which `*` matches anything.
     pub fn name(typed: &str) -> Result<Pattern, Mistake> {
+        // Reports show a name in full, and an address may hold a secret.
+        if typed.trim_start().starts_with("http") && typed.contains("://") {
+            return Err(Mistake::new("this is an address", "give a name, or use `url`"));
+        }
         Pattern::new(typed.trim().to_owned(), false)
     }
 

@@ -90,8 +90,8 @@ pub fn command_property(text: &str) -> String {
     command_message(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-/// Stars out what may be a secret in a quoted source: a URL's credentials and query, and anything
-/// shaped like a GitHub token. Every byte keeps its offset.
+/// Stars out what may be a secret in a quoted source: a URL's credentials and query, a `command`,
+/// and anything shaped like a GitHub token. Every byte keeps its offset.
 pub fn mask_secrets(text: &str) -> String {
     static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let shapes = [
@@ -100,6 +100,7 @@ pub fn mask_secrets(text: &str) -> String {
             r#"(\w+:[^\s/"'@]+)@\w"#,
             r#"(?:://[^\s"'?]*)\?([^\s"']*)|\w\?(\w+=[^\s"']*)"#,
             r#"["'](?i:bearer|basic|token) ([^\s"']+)["']"#,
+            r#"\bcommand["']?\s*=\s*(?:"""(?s:(.*?))"""|'''(?s:(.*?))'''|"((?:[^"\\\n]|\\.)*)|'([^'\n]*))"#,
             r"\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{16,})",
         ];
         shapes.into_iter().filter_map(|shape| Regex::new(shape).ok()).collect()
@@ -107,7 +108,8 @@ pub fn mask_secrets(text: &str) -> String {
     let mut masked = text.to_owned();
     for found in SECRETS.iter().flat_map(|secrets| secrets.captures_iter(text)) {
         for secret in found.iter().skip(1).flatten() {
-            masked.replace_range(secret.range(), &"*".repeat(secret.len()));
+            let stars = secret.as_str().bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' });
+            masked.replace_range(secret.range(), &stars.collect::<String>());
         }
     }
     masked

@@ -50,7 +50,8 @@ pub fn find(trace: &Trace, own: Option<&str>, branch: &str) -> Vec<Publication> 
         scans::of_job(job).into_iter().for_each(|to| add(to, None, job.gate.healthy()));
     }
     for (job, step) in trace.steps() {
-        let of_action = scans::of_action(job, step).into_iter().chain(buckets::of_action(step));
+        let of_action =
+            scans::of_action(job, step, branch).into_iter().chain(buckets::of_action(step));
         for to in of_action.chain(images::of_action(job, step, branch)) {
             add(to, None, truth(job, step, None));
         }

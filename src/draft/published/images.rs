@@ -36,7 +36,13 @@ pub fn of_call(job: &JobRun, call: &Call, branch: &str) -> Vec<Destination> {
     };
     let names = names.iter().flat_map(patterns).map(|name| name.replace("docker://", ""));
     // What is only copied keeps the date of its source.
-    chosen(job, names.collect(), call.has(&["copy", "--cache-from"]), branch)
+    let mut calls = job.steps.iter().flat_map(StepRun::calls);
+    let has_source = calls.any(|it| it.program() == call.program() && it.has(&["pull"]))
+        || (call.has(&["imagetools"]) && job.job.needs.is_empty());
+    let builds = job.steps.iter().any(|step| step.step.spot(0).text.value.contains("build-push"))
+        || job.steps.iter().flat_map(StepRun::calls).any(|it| it.has(&["build", "bake", "bud"]));
+    let is_old = call.has(&["copy", "--cache-from"]) || (has_source && !builds);
+    chosen(job, names.collect(), is_old, branch)
 }
 
 pub fn of_action(job: &JobRun, step: &StepRun, branch: &str) -> Vec<Destination> {
@@ -98,7 +104,8 @@ fn chosen(job: &JobRun, names: Vec<String>, is_cached: bool, branch: &str) -> Ve
     });
     let mut names: Vec<String> = first_tags.take(if is_known { usize::MAX } else { 1 }).collect();
     names.extend(names.is_empty().then(|| "*:*".to_owned()));
-    let may_keep_its_date = is_cached && !is_labelled;
+    let is_reproducible = job.steps.iter().any(|step| step.env.contains_key("SOURCE_DATE_EPOCH"));
+    let may_keep_its_date = (is_cached || is_reproducible) && !is_labelled;
     names.into_iter().map(|name| Destination::Image { name, may_keep_its_date }).collect()
 }
 

@@ -33,7 +33,17 @@ fn of_script(script: &str) -> Option<Destination> {
     let (before, arguments) = script.split_once("issues.create(")?;
     let depth = before.matches('{').count().saturating_sub(before.matches('}').count());
     let is_in_try = depth == 1 && before.contains("try {") && !before.contains("catch");
-    let may_leave = before.contains("return;") || before.contains("return\n");
+    let statement = before.rsplit([';', '}']).next().unwrap_or(before);
+    let last_lines = statement.lines().rev().take(2).map(str::trim_start);
+    let is_conditional = |line: &str| line.starts_with("if") || line.starts_with("else");
+    let leaves = |line: &str| line.contains("return") || line.contains("throw ");
+    let may_leave = last_lines.into_iter().any(is_conditional)
+        || before.contains("return;")
+        || before.lines().map(str::trim).any(|line| {
+            line == "return"
+                || line.starts_with("return core.")
+                || (is_conditional(line) && leaves(line))
+        });
     if may_leave || (depth > 0 && !is_in_try) {
         return None;
     }

@@ -16,10 +16,17 @@ const SCANNERS: [(&str, &str); 9] = [
     ("osv-scanner", "osv-scanner"),
 ];
 
-pub fn of_action(job: &JobRun, step: &StepRun) -> Vec<Destination> {
-    let is = |name: &str, value: &str| step.input(name).is_some_and(|given| &*given.text == value);
+pub fn of_action(job: &JobRun, step: &StepRun, branch: &str) -> Vec<Destination> {
+    let is = |name: &str, value: &str| {
+        step.input(name).is_some_and(|given| given.text.eq_ignore_ascii_case(value))
+    };
+    let named_ref = step.input("ref").and_then(|it| it.known()?.strip_prefix("refs/heads/"));
+    let is_elsewhere = named_ref.is_some_and(|it| it != branch && !matches!(it, "main" | "master"));
     let tool = match step.step.action_name().unwrap_or_default().as_str() {
-        _ if is("upload", "false") || is("upload", "never") => return Vec::new(),
+        _ if is_elsewhere => return Vec::new(),
+        _ if ["false", "never", "failure-only"].iter().any(|it| is("upload", it)) => {
+            return Vec::new();
+        }
         "github/codeql-action/analyze" => "CodeQL",
         "github/codeql-action/upload-sarif" => scanner(job),
         "zizmorcore/zizmor-action" if !is("advanced-security", "false") => "zizmor",

@@ -16,6 +16,7 @@ use crate::model::{Fact, Unknown, Via};
 use crate::schedule::parse_duration;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
+const DRAIN: Duration = Duration::from_millis(500);
 
 pub struct Command {
     line: String,
@@ -110,7 +111,17 @@ impl Running {
         let broken = |error| Unknown::because(format!("the command could not be read ({error})"));
         let mut printed = Vec::new();
         if let Some(stdout) = self.0.stdout.take() {
-            stdout.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut printed).await.map_err(broken)?;
+            let mut stdout = stdout.take(SIZE_LIMIT as u64 + 1);
+            // A helper that the shell leaves running, such as a tunnel, may keep the pipe open.
+            let ended = async {
+                self.0.wait().await.ok();
+                tokio::time::sleep(DRAIN).await;
+            };
+            tokio::select! {
+                biased;
+                read = stdout.read_to_end(&mut printed) => drop(read.map_err(broken)?),
+                () = ended => {}
+            }
         }
         if printed.len() > SIZE_LIMIT {
             return Err(too_large().fix("make the command print less"));

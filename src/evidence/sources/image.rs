@@ -55,7 +55,7 @@ impl Source for Image {
             return Ok(Observation::missing(Via::Http, "is not in the registry"));
         };
         let Some(entries) = &top.manifests else {
-            let member = member(&registry, output.subject.clone(), &top, None).await?;
+            let member = member(&registry, output.subject.clone(), &top).await?;
             return Ok(Observation::Found { via: Via::Http, members: vec![member] });
         };
         let entries: Vec<&Descriptor> = entries.iter().filter(|entry| entry.is_image()).collect();
@@ -69,7 +69,14 @@ impl Source for Image {
                 None => output.subject.clone(),
             };
             let manifest = registry.manifest(&entry.digest).await?.ok_or_else(incomplete)?;
-            member(&registry, name, &manifest, top.created()).await
+            let own = member(&registry, name, &manifest).await?;
+            // A new index may list an old platform, which `each` is there to find.
+            match top.created().filter(|_| !output.each || own.changed.earliest().is_none()) {
+                Some(time) if own.changed.earliest().is_none_or(|own| own < time) => {
+                    Ok(Member { changed: dated(Some(time)), ..own })
+                }
+                _ => Ok::<Member, Unknown>(own),
+            }
         }));
         let members = relevant(output, members.await?, |member| {
             member.changed.earliest().unwrap_or(Time::MIN_UTC)
@@ -101,12 +108,13 @@ struct Descriptor {
     #[serde(default)]
     size: u64,
     platform: Option<Platform>,
+    artifact_type: Option<String>,
 }
 
 impl Descriptor {
-    /// An index lists attestations too, under the platform `unknown`.
+    /// An index lists attestations too, under the platform `unknown`, and signatures with none.
     fn is_image(&self) -> bool {
-        self.platform.as_ref().is_none_or(|platform| platform.os != "unknown")
+        self.platform.as_ref().map_or(self.artifact_type.is_none(), |it| it.os != "unknown")
     }
 }
 
@@ -143,31 +151,30 @@ fn incomplete() -> Unknown {
 }
 
 /// A build from the cache keeps its old `created`, so a label or annotation may be newer.
-async fn member(
-    registry: &Registry<'_>,
-    name: String,
-    manifest: &Manifest,
-    of_index: Option<Time>,
-) -> Fact<Member> {
+async fn member(registry: &Registry<'_>, name: String, manifest: &Manifest) -> Fact<Member> {
     let is_json = |it: &&Descriptor| it.media_type.as_ref().is_none_or(|it| it.ends_with("json"));
     let config: Config = match manifest.config.as_ref().filter(is_json) {
         Some(config) => registry.blob(&config.digest).await?.ok_or_else(incomplete)?,
         None => Config::default(),
     };
     let label = config.config.and_then(|settings| time(settings.labels?.get(CREATED)?));
-    let stated = [of_index, manifest.created()].into_iter().flatten();
     let own = config.created.as_deref().and_then(time);
-    let is_fixed = |time: &Time| time.year() < FIRST_REAL_YEAR;
+    let changed = dated([manifest.created(), own, label].into_iter().flatten().max());
+    let size = manifest
+        .layers
+        .as_ref()
+        .map(|layers| Ok(layers.iter().fold(0, |sum: u64, layer| sum.saturating_add(layer.size))));
+    Ok(Member { size, ..Member::new(name, changed) })
+}
+
+fn dated(created: Option<Time>) -> Changed {
     let fix = format!("give the image the label or annotation `{CREATED}` when it is built");
-    let changed = match stated.chain(own).chain(label).max() {
-        Some(time) if is_fixed(&time) => {
+    match created {
+        Some(time) if time.year() < FIRST_REAL_YEAR => {
             let why = format!("a reproducible build gave it the fixed date {}", words::day(time));
             Changed::unknown(Unknown::because(why).fix(fix))
         }
         Some(time) => Changed::At(time),
         None => Changed::unknown(Unknown::because("it has no creation time").fix(fix)),
-    };
-    let layers = manifest.layers.iter().flatten();
-    let size = layers.fold(0, |sum: u64, layer| sum.saturating_add(layer.size));
-    Ok(Member { size: Some(Ok(size)), ..Member::new(name, changed) })
+    }
 }

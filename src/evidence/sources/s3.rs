@@ -47,9 +47,12 @@ impl Source for S3 {
         let bucket = Bucket::open(&self.bucket, &context.outside.aws, web, &context.budget)?;
         let _slot = context.slot_at(bucket.endpoint()).await;
         let name = |object: &Object| format!("{}/{}", self.bucket, object.key);
-        // A key that ends in a slash only stands for a folder.
-        let is_member =
-            |object: &Object| !object.key.ends_with('/') && output.has_member(&name(object));
+        // These only stand for a folder, or say that Spark or Hadoop has filled it.
+        let is_mark = |object: &Object| {
+            object.key.ends_with('/')
+                || (object.key.ends_with("/_SUCCESS") && !output.subject.ends_with("_SUCCESS"))
+        };
+        let is_member = |object: &Object| !is_mark(object) && output.has_member(&name(object));
         let Some(all) = bucket.list(&self.prefix, is_member).await? else {
             return Ok(Observation::missing(Via::Http, "is missing: there is no such bucket"));
         };

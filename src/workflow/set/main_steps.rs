@@ -2,7 +2,7 @@
 
 use crate::model::{Conclusion, RunJob};
 use crate::workflow::classify::names::{self, ShownName};
-use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::{self, work};
 use crate::workflow::interpret::run::{Event, Scenario};
 use crate::workflow::syntax::{Files, load};
@@ -30,7 +30,8 @@ impl MainSteps {
         let deploys = |item: &work::WorkItem| {
             use classify::known_actions::WriteKind::{Deploy, Package, PagesBranch, Release};
             item.role == Role::Publish
-                && matches!(item.kind(), Some(Deploy | PagesBranch | Package | Release))
+                && (matches!(item.kind(), Some(Deploy | PagesBranch | Package | Release))
+                    || item.call.is_some_and(step_role::is_upload))
         };
         // A preflight only decides whether the rest runs.
         let conditions = items.iter().flat_map(|item| {

@@ -33,7 +33,13 @@ fn an_upload_to_code_scanning_names_its_tool_and_replaces_the_artifact() {
     let scorecard = "uses: ossf/scorecard-action@v2\n{uses: actions/upload-artifact@v4, with: {name: results}}\n\
         uses: github/codeql-action/upload-sarif@v3";
     drafts(scorecard, &["{ code_scanning = 'Scorecard' }"]);
-    drafts("run: ./scan\nuses: github/codeql-action/upload-sarif@v3", &["{ code_scanning = '*' }"]);
+    drafts(
+        "run: ./scan\nuses: github/codeql-action/upload-sarif@v3",
+        &["{ code_scanning = '*', exclude = ['CodeQL', 'Scorecard'] }"],
+    );
+    for keys in ["upload: False", "upload: failure-only", "ref: refs/heads/develop"] {
+        drafts(&format!("{{uses: github/codeql-action/analyze@v3, with: {{{keys}}}}}"), &[]);
+    }
     drafts("{uses: github/codeql-action/analyze@v3, with: {upload: never}}", &[]);
 }
 
@@ -48,6 +54,9 @@ fn an_image_is_watched_only_where_the_default_token_reads_it() {
         "run: docker push ghcr.io/acme/app:$(date +%F)",
         &["# { image = 'ghcr.io/acme/app:TAG' }"],
     );
+    let image = ["# { image = 'ghcr.io/acme/app:1' }"];
+    drafts("run: docker pull app; docker push ghcr.io/acme/app:1", &image);
+    drafts("{run: docker push ghcr.io/acme/app:1, env: {SOURCE_DATE_EPOCH: 0}}", &image);
     let cached = "{uses: docker/build-push-action@v6, with: {push: true, tags: ghcr.io/acme/app, cache-from: type=gha}}";
     drafts(cached, &["# { image = 'ghcr.io/acme/app:latest' }"]);
 }
@@ -97,6 +106,9 @@ fn an_issue_is_an_output_only_if_every_run_opens_one() {
     let create = "await github.rest.issues.create({title: `[News] ${today}`})";
     drafts(&script(create), &["{ issue = '*', title = '[[]News[]] *' }"]);
     drafts(&script(&format!("if (broken) {{ {create} }}")), &[]);
+    for start in ["if (ok) { return }\\n", "if (ok) return core.info(1)\\n", "if (!ok) "] {
+        drafts(&script(&format!("{start}{create}")), &[]);
+    }
     drafts("run: ./test\n{run: gh issue create --label ci, if: failure()}", &[]);
 }
 
@@ -106,6 +118,8 @@ fn an_artifact_that_only_passes_between_jobs_is_no_output() {
     let test = "  test:\n    needs: work\n    runs-on: ubuntu-latest\n    steps:\n      \
         - uses: actions/download-artifact@v4\n      - run: make test\n";
     assert_eq!(draft(&Past::with(&[("work.yml", &build)]).repo()), ["{ artifact = 'wheel' }"]);
+    let tells = build.clone() + &test.replace("uses: actions/download-artifact@v4", "run: ./ping");
+    assert_eq!(draft(&Past::with(&[("work.yml", &tells)]).repo()), ["{ artifact = 'wheel' }"]);
     assert!(draft(&Past::with(&[("work.yml", &(build + test))]).repo()).is_empty());
 }
 
@@ -130,6 +144,16 @@ fn what_a_run_or_a_commit_starts_follows_the_commit() {
     );
     assert_eq!(handed(&saves, &(after.to_owned() + &ended("success"))), run);
     assert!(handed(&saves, &(after.to_owned() + &ended("failure"))).is_empty());
+    for test in [
+        "RUN.conclusion == 'failure' && RUN.event == 'schedule'",
+        "RUN.event != 'schedule'",
+        "startsWith(RUN.head_branch, 'v')",
+        "contains(fromJSON('[\\\"failure\\\"]'), RUN.conclusion)",
+    ] {
+        let next = after.to_owned() + &send(&test.replace("RUN", "github.event.workflow_run"));
+        assert!(handed(&saves, &next).is_empty(), "{test}");
+    }
+    assert!(handed(&saves, &(after.replace("types", "branches") + PAGES)).is_empty());
     assert_eq!(handed(&saves, &(after.to_owned() + PAGES)), site);
     let dispatches = job_with(&format!("run: {SAVE}\nrun: gh workflow run next.yml"));
     assert_eq!(handed(&dispatches, &format!("on: workflow_dispatch\n{}", send("true"))), run);

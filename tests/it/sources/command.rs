@@ -62,3 +62,20 @@ fn it_gets_none_of_freshdogs_secrets_under_any_name() {
     }
     assert!(seen.contains("PGHOST=db"));
 }
+
+#[test]
+fn a_helper_that_it_leaves_running_does_not_hold_it_up() {
+    let repo = watching("command = 'mkfifo open; (read x < open) & echo 2026-08-17'");
+    freshdog(&repo, "--allow-commands").run().exits(0);
+    repo.write("open", "done\n");
+}
+
+#[test]
+fn a_mistake_beside_it_does_not_quote_it() {
+    for command in ["'mysql -phunter2'", r#""a \" hunter2""#, "'''a\nhunter2'''"] {
+        let repo = watching("path = 'x'");
+        let output = format!("{{ command = {command}, timeout = '5' }}");
+        repo.manifest(&format!("[[job]]\nname = 'a'\ncadence = 'daily'\noutputs = [{output}]"));
+        freshdog(&repo, "").run().exits(2).never_says("hunter2");
+    }
+}

@@ -187,3 +187,14 @@ fn an_issue_without_a_label_is_found_by_its_title() {
     github.repo().open_issue("Digest for August", hours_ago(2));
     check().exits(0);
 }
+
+#[test]
+fn a_run_that_built_but_skipped_its_upload_did_no_work() {
+    let (repo, github, check) = hosted("workflow_run = 'send.yml'");
+    let workflow = "on: push\njobs:\n  send:\n    runs-on: ubuntu-latest\n    steps:\n    \
+        - {name: Make, run: ./make}\n    - {name: Send, run: 'aws s3 sync out s3://site', if: env.KEY}\n";
+    repo.workflow("send.yml", workflow).commit(days_ago(90));
+    let job = Job::new("send").step("Make", "success").step("Send", "skipped");
+    github.repo().run("send.yml", hours_ago(2)).event("push").job(job);
+    check().exits(1).says("skipped the step `Send`");
+}

@@ -66,6 +66,14 @@ fn an_index_is_dated_by_its_platforms_and_not_by_its_attestations() {
     push(&registry, "amd64", created(hours_ago(1)));
     check(&registry, "", "").exits(0);
     check(&registry, "each = true", "").exits(1).says("linux/arm64 is 20 days old");
+
+    let fresh = json!({"org.opencontainers.image.created": stamp(hours_ago(1))});
+    let index = json!({"manifests": entries, "annotations": fresh});
+    registry.serve("/v2/app/manifests/nightly", Reply::json(200, index));
+    check(&registry, "each = true", "").exits(1).says("linux/arm64 is 20 days old");
+    let signed = [entry("linux", "arm64"), json!({"digest": "unknown", "artifactType": "sig"})];
+    registry.serve("/v2/app/manifests/nightly", Reply::json(200, json!({"manifests": signed})));
+    check(&registry, "", "").exits(1);
 }
 
 #[test]

@@ -23,6 +23,7 @@ fn a_mistake_in_a_source_is_refused_with_its_fix() {
         ("release = 'v1'\nrepo = 'builds'", "OWNER/NAME"),
         ("s3 = 'a/b'\nrepo = 'acme/builds'", "does not apply"),
         ("s3 = 'https://store.example/bucket'", "AWS_ENDPOINT_URL"),
+        ("release = 'https://a.example/?key=1'", "use `url`"),
         ("s3 = '*/key'", "BUCKET/KEY"),
         ("image = 'https://registry.example/app'", "REGISTRY/NAME:TAG"),
         ("deployment = 'prod'\ncontains = 'x'", "does not apply"),

@@ -42,7 +42,8 @@ fn the_newest_object_of_all_pages_counts() {
     store.route(|request| {
         Some(Reply::ok(match request.param("continuation-token") {
             None => {
-                listing(&[("db/", hours_ago(1), 0), ("db/a.gz", days_ago(9), 500)], Some("a+/="))
+                let marks = ["db/", "db/_SUCCESS"].map(|key| (key, hours_ago(1), 0));
+                listing(&[marks[0], marks[1], ("db/a.gz", days_ago(9), 500)], Some("a+/="))
             }
             Some("a+/=") => {
                 listing(&[("db/b&amp;c.gz", hours_ago(2), 50), ("db/x.log", hours_ago(1), 9)], None)
@@ -53,6 +54,7 @@ fn the_newest_object_of_all_pages_counts() {
     check(&store, "s3 = 's3://backups/db/*.gz'").exits(0).says("backups/db/b&c.gz");
     assert_eq!(store.requests()[0].param("prefix"), Some("db/"));
     check(&store, "s3 = 'backups/db/*.gz'\nmin_bytes = 100").exits(1).says("has 50 bytes");
+    check(&store, "s3 = 'backups/db'").exits(0).never_says("_SUCCESS");
     check(&store, "s3 = 'backups/db'\neach = true").exits(1).says("a.gz is 9 days old");
     check(&store, "s3 = 'backups/db'\nexclude = ['b*', '*.log']").exits(1);
     check(&store, "s3 = 'backups/db/*.zip'").exits(1).says("does not exist");

@@ -266,6 +266,8 @@ fn github(root: &File, scenario: &Scenario, path: &[&str]) -> Option<Value> {
     Some(match path {
         ["token"] => Value::something().from(Origin::DefaultToken),
         ["workspace"] => Value::text(WORKSPACE),
+        ["output"] => Value::text("$GITHUB_OUTPUT"),
+        ["env"] => Value::text("$GITHUB_ENV"),
         ["server_url"] => Value::text("https://github.com"),
         ["repository"] | ["event", "repository", "full_name"] => {
             repository(|full| full, format!("{SOME}/{SOME}"))
@@ -281,8 +283,19 @@ fn github(root: &File, scenario: &Scenario, path: &[&str]) -> Option<Value> {
             Value::something().from(Origin::DefaultBranch)
         }
         ["ref_type"] => Value::text("branch").from(Origin::Event),
-        ["event_name"] => {
-            Value::text(if on_schedule { "schedule" } else { "push" }).from(Origin::Event)
+        ["event_name"] => Value::text(match scenario.event {
+            Event::Push => "push",
+            Event::AfterSchedule => "workflow_run",
+            _ => "schedule",
+        })
+        .from(Origin::Event),
+        ["event", "workflow_run", field] if scenario.event == Event::AfterSchedule => {
+            match *field {
+                "conclusion" => Value::text("success"),
+                "event" => Value::text("schedule"),
+                "head_branch" => Value::one_of(["main", "master"].map(Value::text)),
+                _ => return None,
+            }
         }
         ["head_ref" | "base_ref"] => Value::empty().from(Origin::Event),
         ["event", "schedule"] if on_schedule => {

@@ -19,6 +19,8 @@ pub enum Event {
     #[default]
     Schedule,
     Push,
+    /// A `workflow_run` event, after a green scheduled run of another workflow.
+    AfterSchedule,
     /// Nothing is known of the event, and every `if:` may hold.
     Any,
 }

@@ -27,8 +27,8 @@ pub enum Node<'w> {
     Entry(&'w Hosted, Value),
     Workflow(&'w Hosted, String),
     Run(&'w Hosted, &'w Run),
-    Suite(&'w Run),
-    Job(u64, Job),
+    Suite(&'w Hosted, &'w Run),
+    Job(u64, Job, String),
     Page {
         nodes: Vec<Node<'w>>,
         info: Value,
@@ -182,7 +182,7 @@ impl<'w> Schema<'w> {
                 runs.sort_by_key(|run| Reverse((run.created_at, run.id)));
                 page(runs.into_iter().map(|run| Node::Run(repo, run)), arguments)
             }
-            (Node::Run(_, run), "checkSuite") => Object(Node::Suite(run)),
+            (Node::Run(repo, run), "checkSuite") => Object(Node::Suite(repo, run)),
             (Node::Run(repo, run), _) => Plain(match field {
                 "id" => json!(format!("WFR_{}_{}", repo.id, run.id)),
                 "databaseId" => json!(run.id),
@@ -195,11 +195,14 @@ impl<'w> Schema<'w> {
                 )),
                 _ => panic!("`{field}` is not faked"),
             }),
-            (Node::Suite(run), "conclusion") => Plain(shouted(&run.conclusion)),
-            (Node::Suite(run), "checkRuns") => {
-                page(run.numbered_jobs().into_iter().map(|(id, job)| Node::Job(id, job)), arguments)
+            (Node::Suite(_, run), "conclusion") => Plain(shouted(&run.conclusion)),
+            (Node::Suite(repo, run), "checkRuns") => {
+                let url =
+                    format!("https://github.example/{}/actions/runs/{}", repo.full_name, run.id);
+                let jobs = run.numbered_jobs().into_iter();
+                page(jobs.map(|(id, job)| Node::Job(id, job, format!("{url}/job/{id}"))), arguments)
             }
-            (Node::Job(_, job), "steps") => {
+            (Node::Job(_, job, _), "steps") => {
                 let steps = job.steps.iter().zip(1..).map(|((name, end), number)| {
                     Node::Record(json!({
                         "name": name, "conclusion": end.to_uppercase(), "number": number,
@@ -208,11 +211,11 @@ impl<'w> Schema<'w> {
                 });
                 page(steps, arguments)
             }
-            (Node::Job(id, job), _) => field_of(
+            (Node::Job(id, job, url), _) => field_of(
                 field,
                 json!({
                     "databaseId": id, "name": job.name, "conclusion": shouted(&job.conclusion),
-                    "startedAt": null, "completedAt": null, "detailsUrl": null,
+                    "startedAt": null, "completedAt": null, "detailsUrl": url,
                 }),
             ),
             (Node::Page { nodes, .. }, "nodes") => List(nodes.clone()),
