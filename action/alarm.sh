@@ -31,6 +31,8 @@ give_up() {
 # A mistyped `issues` counts as `auto`, so that the mistake can still be reported in an issue.
 wants_issue() {
   if [[ $INPUT_ARGS =~ --issues[=[:space:]]+(off|dry-run) ]]; then return 1; fi
+  # A shard could never close the issue, and the merge tells of a report that is missing.
+  if [[ $INPUT_ARGS =~ --shard[=[:space:]]+[0-9]+/([2-9]|[0-9]{2}) ]]; then return 1; fi
   case "$INPUT_COMMAND:$INPUT_ISSUES:$GITHUB_EVENT_NAME" in
     audit:* | prove:* | *:off:* | *:dry-run:*) return 1 ;;
     *:on:* | *:schedule) return 0 ;;

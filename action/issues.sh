@@ -9,10 +9,11 @@ readonly MAX_PAGES=100
 request() {
   local method=$1 path=$2
   shift 2
+  if [[ $path != /* ]]; then path="/repos/$GITHUB_REPOSITORY/$path"; fi
   printf 'Authorization: Bearer %s\n' "${INPUT_TOKEN//[[:space:]]/}" |
     curl --fail --silent --show-error --max-time 30 --request "$method" --header @- \
       --header 'Accept: application/vnd.github+json' --header 'X-GitHub-Api-Version: 2022-11-28' \
-      --user-agent freshdog-action "$@" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$path"
+      --user-agent freshdog-action "$@" "$GITHUB_API_URL$path"
 }
 
 # Sends METHOD PATH NAME VALUE… as a JSON object.
@@ -29,16 +30,23 @@ field() {
   printf %s "$2" | jq -r ".$1" | tr -d '\r'
 }
 
+# Prints the login of a person's token. GitHub may show a private member as an outsider.
+own_login() {
+  if [[ $INPUT_TOKEN != ghs_* ]]; then field login "$(request GET /user 2>/dev/null)"; fi
+}
+
 # Prints an open issue that has this marker, if any. Fails if a page cannot be read.
 find_open_issue() {
-  local direction=${2:-asc} page issues found count
+  local direction=${2:-asc} page issues found count login
+  login=$(own_login) || true
   for ((page = 1; page <= MAX_PAGES; page++)); do
     issues=$(request GET "issues?state=open&direction=$direction&per_page=$PAGE_SIZE&page=$page") || return
     # Anyone can open an issue with the marker in it, so trust only these kinds of author.
-    found=$(printf '"%s" %s' "$1" "$issues" | jq -cs '
+    found=$(printf '"%s" %s' "$1" "$issues" | jq -cs --arg login "$login" '
       .[0] as $marker | first(.[1][]
         | select(.pull_request == null)
-        | select(.user.type == "Bot" or (.author_association | IN("OWNER", "MEMBER", "COLLABORATOR")))
+        | select(.user.type == "Bot" or .user.login == $login
+          or (.author_association | IN("OWNER", "MEMBER", "COLLABORATOR")))
         | select((.body // "") + "\n" | split("\r") | join("")
           | startswith($marker + "\n") or contains("\n" + $marker + "\n<!-- freshdog")))
     ') || return

@@ -2,6 +2,7 @@
 
 use crate::audit;
 use crate::evidence::log::{Expected, Reader};
+use crate::net::Sink;
 use crate::schedule::Time;
 use crate::workflow::{Files, Workflow, WorkflowSet};
 

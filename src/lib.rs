@@ -20,7 +20,8 @@ mod cli;
 mod commands;
 mod draft;
 mod evidence;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
 pub mod fuzz;
 mod git;
 mod github;

@@ -25,10 +25,10 @@ jobs:
         with:
           persist-credentials: true
       - run: .github/scripts/use-rust.sh
-      - run: .github/scripts/dependency-updates.sh > .github/dependency-updates.md
+      - run: .github/scripts/dependency-updates.sh > .github/outdated-crates.md
       - name: Commit the list
         run: |
-          git add .github/dependency-updates.md
+          git add .github/outdated-crates.md
           if ! git diff --cached --quiet; then
             git config user.name "github-actions[bot]"
             git config user.email "41898282+github-actions[bot]@users.noreply.github.com"

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 
-use super::memory::{Key, SUMMARY, Told, Topic};
+use super::memory::{Key, SUMMARY, Told, Topic, UNREAD};
 use crate::schedule::Time;
 
 #[derive(Debug, Clone)]
@@ -119,7 +119,8 @@ impl Alarm {
         let after = Told::new(&self.keys() | &self.unseen(before), before.began, before.at);
         let is_renamed = !self.former_keys.is_empty() && before.failures == self.former_keys;
         let mut changes = after.failures.symmetric_difference(&before.failures);
-        let has_changed = changes.any(|key| self.is_failing() || !key.is_in(SUMMARY));
+        let has_changed =
+            changes.any(|key| !key.is_in(UNREAD) && (self.is_failing() || !key.is_in(SUMMARY)));
         let news = if after.failures.is_empty() && self.all_clear.is_some() {
             return (Some(News::Recovered), None);
         } else if has_changed && !is_renamed {

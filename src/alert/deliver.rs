@@ -30,7 +30,8 @@ impl Channels<'_> {
         let mut checks = Vec::new();
         let mut issues = match &self.issues {
             Some(channel) => {
-                let read = channel.read(&self.owner, &self.settings.labels, self.now).await;
+                let (labels, is_narrow) = (&self.settings.labels, alarms.shared.may_only_create);
+                let read = channel.read(&self.owner, labels, self.now, is_narrow).await;
                 read.map_err(|check| checks.push(*check)).ok()
             }
             None => None,

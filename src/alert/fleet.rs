@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::alarm::{Alarm, Alarms, Cleared, WriteScope};
 use super::jobs::{is_undecided, passes};
-use super::memory::{Key, OVERFLOW, Told, Topic};
+use super::memory::{Key, OVERFLOW, Told, Topic, UNREAD};
 use super::privacy::Audience;
 use super::wording;
 use crate::model::{Check, Report, Rule, Status, Verdict};
@@ -103,7 +103,18 @@ impl Fleet<'_> {
         let unknowns = self.report.checks.iter().filter(|it| it.status == Status::Unverifiable);
         failures.extend(unknowns.map(|check| (state.clone(), sentence(check))));
         failures.push((state, String::new()));
+        let unread = self.unread();
+        // With more, the fault is GitHub's or the token's, and not theirs.
+        if unread.len() <= KEYS_OF_ONE {
+            let keys = unread.iter().map(|repo| unread_key(repo, self.audience.may_hear_of(repo)));
+            failures.extend(keys.map(|key| (key, String::new())));
+        }
         failures
+    }
+
+    fn unread(&self) -> BTreeSet<&String> {
+        let unknowns = self.report.checks.iter().filter(|it| it.status == Status::Unverifiable);
+        unknowns.flat_map(|check| &check.repo).filter(|repo| repo.contains('/')).collect()
     }
 
     fn cleared(&self, is_whole: bool, is_healthy: bool) -> BTreeMap<Key, Time> {
@@ -117,14 +128,18 @@ impl Fleet<'_> {
             let nameless = (0..=300).map(former_number).chain([Key::named(OVERFLOW)]);
             cleared.extend(nameless.map(|key| (key, oldest)));
         }
-        for (repo, checks) in self.by_repository() {
-            let Some(sighting) = self.sightings.get(repo) else { continue };
+        let (mut by_repository, unread) = (self.by_repository(), self.unread());
+        for (repo, sighting) in self.sightings {
+            let checks = by_repository.remove(repo.as_str()).unwrap_or_default();
             let of_repo = self.key_of(repo);
             let passed = checks.iter().filter(|check| passes(check));
             let mut keys: Vec<Key> =
                 passed.flat_map(|check| [key(&of_repo, check), former_key(check)]).collect();
             if is_whole {
                 keys.extend(seen_whole(&of_repo, sighting, &checks));
+            }
+            if is_whole && !unread.contains(repo) {
+                keys.extend([true, false].map(|is_public| unread_key(repo, is_public)));
             }
             cleared.extend(keys.into_iter().map(|key| (key, sighting.at)));
         }
@@ -154,10 +169,16 @@ fn seen_whole(of_repo: &Key, sighting: &Sighting, checks: &[&Check]) -> Vec<Key>
             groups.push(if sighting.has_manifest { of_job } else { of_job.part(OTHER) });
         }
     }
-    if undecided.is_empty() && sighting.partly_seen.is_empty() && !jobs.is_empty() {
+    let has_answered = sighting.has_manifest || !jobs.is_empty();
+    if undecided.is_empty() && sighting.partly_seen.is_empty() && has_answered {
         groups.push(if sighting.has_manifest { of_repo.clone() } else { of_repo.part(ALL) });
     }
     groups
+}
+
+/// A repository that was not read has no number. One byte is too little to confirm a private name.
+fn unread_key(repo: &str, is_public: bool) -> Key {
+    Key::named(UNREAD).member(&[&repo.to_lowercase()], if is_public { 4 } else { 1 })
 }
 
 fn key(of_repo: &Key, check: &Check) -> Key {

@@ -9,6 +9,8 @@ use crate::manifest::Manifest;
 use crate::model::{Block, Check, Report, Rule, Status, Verdict};
 use crate::schedule::Time;
 
+const IN_PART: &str = "What was wrong has recovered. This run checked only a part of the job.";
+
 impl Alarms {
     pub fn of(
         report: &Report,
@@ -29,6 +31,7 @@ impl Alarms {
                     WriteScope::SomeParts => passed(&block.checks, [], report.now),
                     _ => alarm.cleared,
                 },
+                all_clear: alarm.all_clear.map(|it| if is_partial { IN_PART } else { it }),
                 assignees: owners.filter(|owners| !owners.is_empty()).unwrap_or(assignees).clone(),
                 may_only_create: is_partial,
                 ..alarm

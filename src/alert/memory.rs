@@ -19,6 +19,9 @@ const KEY_LIMIT: usize = 700;
 pub const OVERFLOW: &str = "more";
 /// The group of the keys that say only that something is wrong with a fleet.
 pub const SUMMARY: &str = "fleet";
+/// The group of the keys of repositories that could not be verified. They come and go with every
+/// outage, so they are no news, but each stands against an all-clear until it is read.
+pub const UNREAD: &str = "unread";
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Topic {

@@ -14,7 +14,7 @@ mod wording;
 
 pub use alarm::{Alarms, WriteScope};
 pub use deliver::Channels;
-pub use fleet::{Fleet, Sighting};
+pub use fleet::{Fleet, Sighting, is_of_no_report};
 pub use issues::{IssueChannel, Owner};
 pub use memory::Posted;
 pub use privacy::Audience;

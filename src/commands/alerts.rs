@@ -172,6 +172,10 @@ impl Options {
         exit_code: u8,
         report: &mut Report,
     ) -> Result<(), Failure> {
+        let has_webhook = invocation.environment.variable(WEBHOOK_URL).is_some();
+        if has_webhook && invocation.flags.offline && self.posting.notify == Notify::Auto {
+            report.notes.push("no message was posted, because this run is offline".to_owned());
+        }
         let Some(address) = invocation.environment.variable(HEARTBEAT_URL) else { return Ok(()) };
         if invocation.flags.offline {
             report.notes.push("no heartbeat was sent, because this run is offline".to_owned());

@@ -41,7 +41,7 @@ fn our_workflows_pass_a_strict_audit() {
 fn our_manifest_notices_when_our_scheduled_job_stops() {
     let repo = Repo::new();
     copy_from_project(&[".github", "action.yml", "watchdog.toml"], &repo);
-    repo.commit("2026-08-11T05:30:00Z");
+    repo.write(".github/outdated-crates.md", "None.").commit("2026-08-11T05:30:00Z");
     let github = GitHub::hosting(&repo);
     github.repo().run("dependency-updates.yml", "2026-08-11T05:25:00Z");
     let clone = repo.shallow_clone();
@@ -50,5 +50,18 @@ fn our_manifest_notices_when_our_scheduled_job_stops() {
 
     github.repo().run("dependency-updates.yml", "2026-08-18T05:25:00Z");
     let late = freshdog(&clone, "check").github(&github).now("2026-08-22").json();
-    late.exits(1).check("output-age", ".github/dependency-updates.md").is("stale");
+    late.exits(1).check("output-age", ".github/outdated-crates.md").is("stale");
+}
+
+#[test]
+fn our_manifest_waits_for_the_first_run_however_late_the_project_is_published() {
+    let repo = Repo::new();
+    copy_from_project(&[".github", "action.yml", "watchdog.toml"], &repo);
+    _ = std::fs::remove_file(repo.path().join(".github/outdated-crates.md"));
+    repo.commit(days_ago(90));
+    let github = GitHub::hosting(&repo);
+    github.repo().workflow("dependency-updates.yml").created_at = hours_ago(2);
+    let checked = freshdog(&repo.shallow_clone(), "check").github(&github).json();
+    checked.check("output-age", ".github/outdated-crates.md").is("pending");
+    assert_ne!(checked.code, 1, "{checked}");
 }

@@ -32,7 +32,8 @@ impl Body {
         let (marker, rest) = rest.split_once(" -->")?;
         let (owner, topic) = marker.split_once(' ')?;
         // Below other text it may be a quotation, unless more of our lines follow it.
-        let is_quoted = preface.matches("```").count() % 2 == 1
+        let fences = preface.lines().filter(|line| line.trim_start().starts_with("```"));
+        let is_quoted = fences.count() % 2 == 1
             || preface.rsplit('\n').next().is_some_and(|line| line.starts_with('>'))
             || !rest.contains("\n<!-- freshdog");
         if is_quoted && !preface.trim().is_empty() {

@@ -37,6 +37,7 @@ impl IssueChannel {
         owner: &Owner,
         labels: &'a [String],
         now: Time,
+        may_only_create: bool,
     ) -> Result<Issues<'a>, Box<Check>> {
         let refusal = |why: Unknown| Box::new(undelivered("an alarm cannot be delivered", &why));
         let tracker = Tracker::new(self.usable_api().await.map_err(refusal)?);
@@ -47,6 +48,7 @@ impl IssueChannel {
             !self.is_stuck && self.step.is_some() && issue.body.step == self.step
         };
         let outdated = issues.iter().filter(is_of_this_step).map(|issue| issue.number).collect();
+        self.leave_other_steps(&mut issues, may_only_create);
         // If closed issues cannot be read, a new issue is opened. That is better than no alarm.
         issues.extend(tracker.closed().await.unwrap_or_default());
         issues.retain(is_own);
@@ -54,6 +56,19 @@ impl IssueChannel {
         issues.dedup_by_key(|issue| issue.number);
         let writer = Writer { tracker, labels, now, issues, checks: Vec::new() };
         Ok(Issues { channel: self, owner: name, writer, outdated })
+    }
+
+    /// An issue that says that a step could not start is that step's, and no other may close it.
+    /// Steps that are stuck together share one.
+    fn leave_other_steps(&self, open: &mut Vec<TrackedIssue>, may_only_create: bool) {
+        let has_own = open.iter().any(|issue| issue.body.step == self.step);
+        open.retain(|issue| match (&self.step, &issue.body.step) {
+            _ if issue.body.topic != Topic::Shared || issue.body.step == self.step => true,
+            (None, _) => true,
+            (Some(_), Some(_)) => self.is_stuck && !has_own,
+            // A run that may not edit this issue must still be able to tell of its mistake.
+            (Some(_), None) => !(self.is_stuck && (has_own || may_only_create)),
+        });
     }
 
     async fn usable_api(&self) -> Fact<&RepoApi> {

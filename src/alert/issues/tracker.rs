@@ -53,10 +53,9 @@ fn tracked(issue: &Issue) -> Option<TrackedIssue> {
     let reason = issue.state_reason.as_deref();
     let closed = (issue.state.as_deref() == Some("closed")).then(|| Closed {
         at: issue.closed_at.unwrap_or(Time::UNIX_EPOCH),
-        as_not_planned: reason == Some("not_planned"),
+        as_not_planned: matches!(reason, Some("not_planned" | "duplicate")),
     });
-    let is_folded = closed.is_some() && reason == Some("duplicate");
-    let body = issue.body.as_ref().filter(|_| issue.pull_request.is_none() && !is_folded)?;
+    let body = issue.body.as_ref().filter(|_| issue.pull_request.is_none())?;
     let body = Body::parse(body)?;
     Some(TrackedIssue { number: issue.number, url: issue.html_url.clone(), body, closed })
 }

@@ -209,7 +209,7 @@ fn add(fleet: &mut FleetReport, part: FleetReport) {
     // The first release's reports do not say how a repository was read.
     let plain =
         Sighting { id: None, at: report.now, has_manifest: false, partly_seen: BTreeSet::new() };
-    for repo in named {
+    for repo in named.into_iter().chain(more.repositories.keys().cloned()) {
         let new = more.repositories.get(&repo).unwrap_or(&plain);
         let known = scope.repositories.entry(repo).or_insert_with(|| new.clone());
         (known.id, known.at) = (known.id.or(new.id), known.at.min(new.at));

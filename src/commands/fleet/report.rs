@@ -1,7 +1,7 @@
 //! The report of many repositories: the usual one, and what it covers.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,6 @@ use super::scope::{FleetTarget, Scope, label};
 use crate::alert::{Audience, Owner};
 use crate::model::{JobReport, Report, Status, worst_of};
 use crate::schedule::Time;
-use std::collections::HashMap;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FleetReport {
@@ -58,8 +57,6 @@ impl FleetReport {
         notes.sort();
         notes.dedup();
         notes.extend(overview);
-        let named: HashSet<&String> = checks.iter().flat_map(|check| &check.repo).collect();
-        self.scope.repositories.retain(|name, _| named.contains(name));
         self
     }
 

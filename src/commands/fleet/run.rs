@@ -8,10 +8,10 @@ use url::Url;
 
 use super::report::FleetReport;
 use super::repository::{Connections, Settings};
-use super::scope::{FleetTarget, Scope, Shard};
+use super::scope::{FleetTarget, Scope, Shard, label};
 use super::{merge, sweep};
 use crate::alert::logbook::Entry;
-use crate::alert::{Alarms, Audience, Fleet, Posted, WriteScope};
+use crate::alert::{Alarms, Audience, Fleet, Owner, Posted, WriteScope, is_of_no_report};
 use crate::commands::alerts::{self, Issues, Notify, Telling};
 use crate::commands::connect::Network;
 use crate::commands::console;
@@ -209,7 +209,17 @@ async fn tell(
     let narrowing =
         if fleet.scope.narrowed { WriteScope::SomeParts } else { WriteScope::Everything };
     let (settings, owner) = (invocation.alert_settings(), fleet.owner().name(&[]));
-    let logged = flags.read_logbook().map(|logbook| logbook.posted(&owner)).unwrap_or_default();
+    let logbook = flags.read_logbook();
+    let posted_by = |owner: &str| logbook.as_ref().map(|it| it.posted(owner)).unwrap_or_default();
+    let mut logged = posted_by(&owner);
+    // A merge that had lost every report did not know the fleet's extras, and told under this name.
+    let bare = Owner::Fleet { label: label(&fleet.scope.targets), extras: None }.name(&[]);
+    let lost = posted_by(&bare);
+    if bare != owner && !lost.is_empty() && lost.values().all(is_of_no_report) {
+        logged = lost.into_iter().chain(logged).collect();
+        let entry = Entry { is_partial: true, owner: &bare, posted: Some(&Posted::new()) };
+        alerts::write_logbook(flags.open_logbook(&mut fleet.report), &entry, &mut fleet.report);
+    }
     let (file, mut posted) = (flags.open_logbook(&mut fleet.report), logged.clone());
     let telling =
         flags.telling(invocation, (network, &home), (fleet.owner(), &settings), narrowing);

@@ -97,7 +97,7 @@ pub struct Scope {
     pub skipped_forks: usize,
     /// The repositories that are known to be public.
     pub public: BTreeSet<String>,
-    /// Those that were read, and have a check.
+    /// Those that were looked at.
     pub repositories: BTreeMap<String, Sighting>,
     /// A merge could read none of its reports.
     #[serde(skip)]

@@ -6,7 +6,7 @@ mod reader;
 mod troubles;
 
 pub use question::{AnnotationsOf, JobLog, LogOf};
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzz"))]
 pub use reader::Reader;
 pub use reader::{Arrival, Expected, Seen, StepLog};
 pub use troubles::{Refusal, Speaker, Trouble};

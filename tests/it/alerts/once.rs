@@ -210,3 +210,36 @@ fn a_schedule_that_outlives_githubs_idle_limit_raises_no_alarm() {
             .is(status);
     }
 }
+
+#[test]
+fn a_step_that_works_does_not_close_the_issue_of_one_that_cannot_start() {
+    for (more, open) in
+        [("", 1), ("[[job]]\nname = 'b'\ncadence = 'daily'\noutputs = [{file = 'a.txt'}]", 2)]
+    {
+        let (repo, github) = stale_jobs(&["a"], more);
+        repo.write("a.txt", "new").commit(hours_ago(1));
+        let step = |name: &str, flags: &str| {
+            let run = freshdog(&repo, &format!("--issues on {flags}")).github(&github);
+            run.env("FRESHDOG_STEP", name).run().code
+        };
+        for _ in 0..2 {
+            step("daily", "");
+            assert_eq!(step("gate", "--job typo"), 2);
+        }
+        assert_eq!((github.issues().len(), github.open_issues().len()), (open, open));
+        assert_eq!(step("gate", "--job a"), 0);
+        assert_eq!(github.open_issues().len(), open - 1);
+    }
+}
+
+#[test]
+fn stray_backticks_and_closing_as_a_duplicate_open_no_second_issue() {
+    let (repo, github) = stale_jobs(&["a"], "");
+    alerting(&repo, &github).run();
+    let body = github.only_issue().body;
+    github.repo().issue(1).body(&format!("Put it in ``` marks\n\n{body}"));
+    alerting(&repo, &github).run().exits(1);
+    github.repo().issue(1).close("duplicate", NOW);
+    alerting(&repo, &github).run().exits(1);
+    assert!(!github.only_issue().is_open());
+}

@@ -192,3 +192,38 @@ fn the_webhook_hears_of_no_recovery_until_a_person_lets_a_lost_repository_go() {
         }
     }
 }
+
+#[test]
+fn an_unverifiable_repository_must_be_read_before_the_all_clear() {
+    let fleet = Fleet::of(1);
+    fleet.host("acme/stale", &repository(Some("[[job]"), 1));
+    let run = || fleet.run("acme --issues on").token(Token::Default).json();
+    run().exits(3);
+    fleet.github.repo_named("acme/stale").private = true;
+    run().exits(3).check("coverage", "issue").says("close the issue");
+    fleet.github.repo_named("acme/stale").private = false;
+    replace(&fleet, repository(Some(MANIFEST), 1));
+    run().exits(0);
+    assert!(!fleet.github.only_issue().is_open());
+}
+
+#[test]
+fn a_manifest_that_ignores_every_workflow_ends_its_failures() {
+    let fleet = alarmed();
+    let ignore = |file| format!("[[ignore]]\nworkflow = '{file}'\nreason = 'retired'\n");
+    replace(&fleet, repository(Some(&super::sample::WORKFLOWS.map(ignore).concat()), 20));
+    fleet.run("acme --issues on").run().exits(0);
+    assert!(!fleet.github.only_issue().is_open());
+}
+
+#[test]
+fn the_logbook_remembers_that_lost_reports_came_back() {
+    let (fleet, web) = (Fleet::of(1), Web::new());
+    let hook = web.serve("/hook", Reply::status(200));
+    fleet.folder.write("1.json", &fleet.run("acme --forks").json().exits(0).stdout);
+    for (told, report) in ["lost.json", "1.json", "lost.json"].into_iter().enumerate() {
+        let flags = format!("acme --notify on --webhook json --logbook log --merge {report}");
+        fleet.run(&flags).env("FRESHDOG_WEBHOOK_URL", &hook).run();
+        assert_eq!(web.requests().len(), told + 1);
+    }
+}
