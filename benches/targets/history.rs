@@ -1,4 +1,4 @@
-//! `check` on a long history, and with many jobs.
+//! `check` and `init` on a long history, and `check` with many jobs.
 
 use std::io::{BufWriter, Write};
 use std::process::Stdio;
@@ -42,12 +42,9 @@ pub fn commits(targets: &mut Targets) {
 /// of the commits change a source file instead, and every fiftieth merges a side branch.
 fn history(commits: usize) -> Repo {
     let repo = Repo::new();
-    let mut import =
-        repo.command().args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
-    let mut stream = BufWriter::new(import.stdin.take().unwrap());
     let mut random = fastrand::Rng::with_seed(7);
     let mut side_change = String::new();
-    for number in 1..=commits {
+    let commit = |number: usize| {
         let write = |path: String| format!("M 100644 inline {path}\ndata 8\n{number:08}\n");
         let change = match number {
             1 => (0..PATHS).map(path).map(write).collect(),
@@ -64,16 +61,11 @@ fn history(commits: usize) -> Repo {
         };
         let at = days_ago(1).timestamp() - (commits - number) as i64 * 600;
         let committer = format!("committer bot <bot@example.com> {at} +0000");
-        write!(
-            stream,
+        format!(
             "commit refs/heads/{branch}\nmark :{number}\n{committer}\ndata 0\n{parents}{change}"
         )
-        .unwrap();
-    }
-    drop(stream);
-    assert!(import.wait().unwrap().success());
-    // As a clone would be: fast-import leaves its pack in a poor order.
-    repo.git(&["repack", "-adfq"]);
+    };
+    import(&repo, (1..=commits).map(commit));
     let job = |number| {
         format!(
             "[[job]]\nname = \"{number}\"\ncadence = \"daily\"\noutputs = [\"{}\"]\n",
@@ -82,6 +74,42 @@ fn history(commits: usize) -> Repo {
     };
     repo.manifest(&(0..PATHS).map(job).collect::<String>());
     repo
+}
+
+/// A job that rewrites two of its five files in each commit, with a new date in each.
+pub fn init(targets: &mut Targets) {
+    const COMMITS: usize = 100_000;
+    let repo = Repo::new();
+    import(
+        &repo,
+        (1..=COMMITS).map(|number| {
+            let at = days_ago(0).timestamp() - (COMMITS - number) as i64 * 600;
+            let write = |file: usize| {
+                let text = format!("{{\"at\":{at},\"rows\":{:?}}}\n", [number; 60]);
+                format!("M 100644 inline data/{file}.json\ndata {}\n{text}", text.len())
+            };
+            let committer = format!("committer github-actions[bot] <bot@example.com> {at} +0000");
+            let changes = write(0) + &write(1 + number % 4);
+            format!("commit refs/heads/main\n{committer}\ndata 7\nUpdate\n{changes}")
+        }),
+    );
+    let workflow = sample::workflow("feed", Some("data")).replace("55 14", "*/10 *");
+    repo.workflow("feed.yml", &workflow);
+    let (outcome, cost) = median_of(freshdog(&repo, "init --stdout"));
+    outcome.exits(0).says("max_shrink");
+    println!("  100,000 commits: {cost}");
+    targets.at_most("seconds", cost.seconds, 5.0);
+}
+
+fn import(repo: &Repo, commits: impl Iterator<Item = String>) {
+    let mut import =
+        repo.command().args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stream = BufWriter::new(import.stdin.take().unwrap());
+    commits.for_each(|commit| stream.write_all(commit.as_bytes()).unwrap());
+    drop(stream);
+    assert!(import.wait().unwrap().success());
+    // As a clone would be: fast-import leaves its pack in a poor order.
+    repo.git(&["repack", "-adfq"]);
 }
 
 pub fn jobs(targets: &mut Targets) {

@@ -1,6 +1,6 @@
 //! Measures freshdog against its targets. See docs/performance.md.
 //!
-//! `cargo bench -- [history] [audit] [requests] [logs] [jobs] [growth] [fleet] [--corpus DIR]`
+//! `cargo bench -- [history] [init] [audit] [requests] [logs] [jobs] [growth] [fleet] [--corpus DIR]`
 
 #[path = "../../tests/it/fleet/graph/mod.rs"]
 #[allow(dead_code, reason = "the benchmark injects no fault")]
@@ -21,7 +21,8 @@ use std::process::ExitCode;
 
 use measure::Targets;
 
-const PARTS: [&str; 7] = ["history", "jobs", "growth", "audit", "requests", "logs", "fleet"];
+const PARTS: [&str; 8] =
+    ["history", "init", "jobs", "growth", "audit", "requests", "logs", "fleet"];
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         println!("\n{part}");
         match part {
             "history" => history::commits(&mut targets),
+            "init" => history::init(&mut targets),
             "jobs" => history::jobs(&mut targets),
             "growth" => growth::run(&mut targets),
             "audit" => audit::run(corpus.as_deref(), &mut targets),

@@ -49,7 +49,7 @@ fn logged(legs: usize, bytes: usize) -> (usize, Cost) {
     let line = "fetched item 4021 of 9000 from the second page, with no error (200 OK)\n";
     let stamped = line.len() + "2026-03-02T04:17:03.1204311Z ".len();
     let leg = |number: usize| {
-        let job = Job::new(&format!("sweep ({number})")).script("Work", "./sweep", &[]);
+        let job = Job::new(&format!("sweep ({number})")).script("Work", "./sweep.py", &[]);
         job.prints(&line.repeat(bytes / stamped))
     };
     github.repo().run("sweep.yml", days_ago(1)).jobs = (0..legs).map(leg).collect();
