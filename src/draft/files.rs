@@ -29,6 +29,7 @@ pub fn add(
     other_writers: &OtherWriters<'_>,
 ) {
     let is_thin = commits.len() < HABIT;
+    let is_never_merged = target.is_proposed && commits.is_empty() && log.is_some();
     let mut outputs = match log {
         Some(log)
             if !is_thin
@@ -47,7 +48,7 @@ pub fn add(
         };
         let (count, first) = (words::count(commits.len(), "commit"), words::day(first.time));
         job.remarks.push(format!("Drawn from {count}{how} since {first}."));
-    } else if target.sign == Sign::Commit {
+    } else if target.sign == Sign::Commit && !is_never_merged {
         outputs = from_steps(job, target, log);
     }
     let is_valid = |output: &Output| {

@@ -68,7 +68,7 @@ impl Home<'_> {
             let waits = next.waits_for().iter().any(|name| first.is_named(&name.value))
                 && next.file.trigger("workflow_run").is_some_and(|(_, it)| self.passes(it));
             let start = match (dispatch, next.file.trigger("push")) {
-                _ if waits && carries_on(next) => Start::EveryRun,
+                _ if waits && carries_on(next, self.branch) => Start::EveryRun,
                 (Some(dispatch), _) if dispatch.is_certain => Start::EveryRun,
                 (Some(_), _) => Start::SomeRuns,
                 (None, Some((_, filters))) if pushes && self.passes(filters) && deploys(next) => {
@@ -91,7 +91,11 @@ impl Home<'_> {
         let lists = |key: &str| {
             let patterns = filters.get(key).scalars();
             let branches = self.branch.map_or(vec!["main", "master"], |known| vec![known]);
-            patterns.iter().any(|it| branches.iter().any(|branch| paths::covers(&it.value, branch)))
+            let mut patterns = patterns.iter().map(|it| it.value.as_str());
+            let names_it = |it: &&str| {
+                branches.iter().any(|branch| paths::covers(it.trim_start_matches('!'), branch))
+            };
+            patterns.rfind(names_it).is_some_and(|last| !last.starts_with('!'))
         };
         match filters.entry("branches") {
             Some(_) => lists("branches"),
@@ -143,8 +147,9 @@ fn deploys(workflow: &Workflow) -> bool {
 }
 
 /// Whether it has work to do after a green scheduled run, and is no alarm or report on pull requests.
-fn carries_on(next: &Workflow) -> bool {
-    let scenario = Scenario { event: Event::AfterSchedule, ..Scenario::default() };
+fn carries_on(next: &Workflow, default_branch: Option<&str>) -> bool {
+    let default_branch = default_branch.map(str::to_owned);
+    let scenario = Scenario { event: Event::AfterSchedule, default_branch, ..Scenario::default() };
     let trace = classify::follow(&next.file, &scenario);
     work::items(&trace).iter().any(|item| item.role >= classify::step_role::Role::Work)
 }

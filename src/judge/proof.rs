@@ -138,13 +138,16 @@ pub fn of_work(due: Due<'_>, members: &[Member]) -> Vec<Check> {
 
 /// The check of an output that need not change, because the one that it follows has not.
 pub fn not_due(output: &Output, own: &Observation, upstream: &Observation) -> Option<Check> {
-    let last = |output: &Output, seen: &Observation| match seen {
-        Observation::Found { members, .. } => follows::newest_of(output, members).ok(),
-        _ => None,
+    let (Observation::Found { members, .. }, Observation::Found { members: others, .. }) =
+        (own, upstream)
+    else {
+        return None;
     };
+    let each = members.chunks(if output.each { 1 } else { members.len().max(1) });
+    let last = each.map(|members| follows::newest_of(output, members).ok()).min()??;
     let followed = output.follows.as_ref()?;
     let what = format!("is not due: {} has not changed", followed.describe(&followed.subject));
-    (last(followed, upstream)? <= last(output, own)?).then(|| check(output, Status::Ok, &what))
+    (follows::newest_of(followed, others).ok()? <= last).then(|| check(output, Status::Ok, &what))
 }
 
 /// Adds the verdict of `max_shrink` on this run's `members` to their other checks.

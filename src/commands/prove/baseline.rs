@@ -11,7 +11,7 @@ use crate::evidence::history::Measures;
 use crate::evidence::lineage::Lineages;
 use crate::evidence::observation::{Changed, Member, Observation};
 use crate::evidence::sources::Observe;
-use crate::evidence::worktree::{self, Compared, Snapshot};
+use crate::evidence::worktree::{self, Compared, Delta, Snapshot};
 use crate::evidence::{Context, Question, blocking};
 use crate::judge::outputs::age::Due;
 use crate::judge::outputs::shrink;
@@ -41,6 +41,8 @@ pub struct Baseline {
     past: Option<Fact<Lineages>>,
     /// The files as the job left them.
     result: Option<Snapshot>,
+    /// The job has changed some of them, or left none.
+    is_altered: bool,
 }
 
 fn is_on_disk(output: &Output, context: &Context) -> bool {
@@ -60,6 +62,19 @@ fn is_output_of(job: &Job, output: &Output) -> bool {
 /// Whether something else makes the output from this job's result, such as a deployment.
 pub fn comes_later(job: &Job, output: &Output, context: &Context) -> bool {
     !is_on_disk(output, context) && output.follows.as_ref().is_some_and(|it| is_output_of(job, it))
+}
+
+fn is_changed(file: &Compared) -> bool {
+    file.delta == Delta::Changed
+}
+
+async fn has_uncommitted_change(output: &Arc<Output>, context: &Context) -> Fact<bool> {
+    if output.spec.landing != Landing::Commit || !is_on_disk(output, context) {
+        return Ok(false);
+    }
+    let (checkout, remote) = (context.checkout()?, context.local()?.remote.clone());
+    let files = snapshot(output, context).await?.since_commit(checkout, remote, "HEAD", output)?;
+    Ok(files.iter().any(is_changed))
 }
 
 async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
@@ -105,7 +120,14 @@ impl Baseline {
             false => Before::Clock(proof::clock_before(output, seen)),
         };
         let past = past_of(output, Some(seen), context).await;
-        Baseline { output: output.clone(), is_on_disk, before, past, result: None }
+        Baseline {
+            output: output.clone(),
+            is_on_disk,
+            before,
+            past,
+            result: None,
+            is_altered: false,
+        }
     }
 
     pub fn since(output: &Arc<Output>, start: &Start, context: &Context) -> Baseline {
@@ -116,6 +138,7 @@ impl Baseline {
             before: Before::Start(start.clone()),
             past: None,
             result: None,
+            is_altered: false,
         }
     }
 
@@ -127,11 +150,15 @@ impl Baseline {
     ) -> Vec<Check> {
         let checks = self.compare(due, context, allows_unchanged).await;
         let is_idle = |check: &Check| check.rule == Rule::Proof && check.status == Status::Broken;
-        let upstream = self.output.follows.clone().filter(|_| checks.iter().any(is_idle));
-        // The job's own output has just changed, and a change on disk is not yet in the history.
+        let is_idle = checks.iter().any(is_idle) && !self.is_altered;
+        let upstream = self.output.follows.clone().filter(|_| is_idle);
+        // The job's own output has just changed.
         let Some(upstream) = upstream.filter(|it| !is_output_of(due.job, it)) else {
             return checks;
         };
+        if has_uncommitted_change(&upstream, context).await.unwrap_or(true) {
+            return checks;
+        }
         let (own, upstream) = (Observe(self.output.clone()), Observe(upstream));
         let seen = own.read(context).await.ok().zip(upstream.read(context).await.ok());
         let not_due =
@@ -187,6 +214,7 @@ impl Baseline {
             Before::Clock(_) => Vec::new(),
         };
         result.discount_repeats(&mut files, output);
+        self.is_altered = files.is_empty() || files.iter().any(is_changed);
         let ignored = if is_committed {
             context.checkout().and_then(|checkout| worktree::ignored(checkout, output))
         } else {

@@ -39,11 +39,10 @@ fn of_script(script: &str) -> Option<Destination> {
     let leaves = |line: &str| line.contains("return") || line.contains("throw ");
     let may_leave = last_lines.into_iter().any(is_conditional)
         || before.contains("return;")
-        || before.lines().map(str::trim).any(|line| {
-            line == "return"
-                || line.starts_with("return core.")
-                || (is_conditional(line) && leaves(line))
-        });
+        || before
+            .lines()
+            .map(str::trim)
+            .any(|line| line.starts_with("return") || (is_conditional(line) && leaves(line)));
     if may_leave || (depth > 0 && !is_in_try) {
         return None;
     }

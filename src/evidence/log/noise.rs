@@ -20,12 +20,6 @@ pub fn is_quotation(line: &[u8]) -> bool {
     QUOTATION.as_ref().is_some_and(|quotation| quotation.is_match(line))
 }
 
-/// Whether a diff begins here. Its lines are text that is compared, not messages.
-pub fn starts_a_diff(line: &[u8]) -> bool {
-    let line = line.trim_ascii_start();
-    line.starts_with(b"@@ -") || line.starts_with(b"- Expected")
-}
-
 /// Whether the program says that it will try again, or in another way.
 pub fn is_retry(line: &[u8]) -> bool {
     static RETRY: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -48,10 +42,10 @@ pub fn is_retry(line: &[u8]) -> bool {
     (has_more || says(&RETRY)) && !says(&LAST)
 }
 
-/// Whether the line is about a notice or an extra, and not about the work.
+/// Whether the line is about a notice or an extra, or is an item of a list such as release notes.
 pub fn is_aside(line: &[u8]) -> bool {
     static ASIDE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(r"slack|discord|telegram|notif|codecov|sentry|telemetry|optional")
+        compile(r"^[-+*]\s|slack|discord|telegram|notif|codecov|sentry|telemetry|optional")
     });
     ASIDE.as_ref().is_some_and(|aside| aside.is_match(line))
 }

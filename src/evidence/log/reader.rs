@@ -52,7 +52,6 @@ pub struct StepLog {
     pub had_nothing: bool,
     pub seen: Vec<Seen>,
     lines: usize,
-    in_diff: bool,
 }
 
 impl StepLog {
@@ -276,11 +275,6 @@ impl Reader {
         let line = step.lines;
         step.had_nothing |=
             text.starts_with(b"nothing to commit") || text.starts_with(b"nothing added to commit");
-        step.in_diff = noise::starts_a_diff(text)
-            || (step.in_diff && text.first().is_none_or(|byte| b"-+ \\".contains(byte)));
-        if step.in_diff && !is_marked {
-            return;
-        }
         let is_open = |seen: &Seen| seen.is_last && line - seen.line <= LAST_LINES;
         if step.seen.iter().any(is_open) && noise::is_result(text) {
             step.seen.iter_mut().for_each(|seen| seen.is_last = false);

@@ -36,8 +36,6 @@ fn each_line_shows_its_kind_of_trouble_or_none() {
         ("Error while trying to upload: 401 Unauthorized", "401"),
         ("expected 200, got 401 Unauthorized", "401"),
         ("- prices: 401 Unauthorized", "401"),
-        ("@@ -1 +1 @@\n-HTTP 401\n+HTTP 403\ndone", ""),
-        ("@@ -1 +1 @@\n-a\n+b\nHTTP 401", "401"),
         ("No new data for Turkey, skipping", ""),
         ("Downloaded 401 items, 403 skipped", ""),
         ("rate limit: 4999 of 5000 left", ""),

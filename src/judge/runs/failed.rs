@@ -156,7 +156,7 @@ fn of_step(leg: &Leg<'_>, step: Step<'_>, log: &StepLog) -> Option<Lapse> {
         Some(step) => is_tolerated(step) && (log.has_failed || (step.is_action && log.has_error)),
         None => log.has_failed,
     };
-    if has_failed && !(log.had_nothing && log.seen.is_empty()) {
+    if has_failed && !(log.had_nothing && !log.seen.iter().any(|seen| seen.is_last)) {
         let seen = log.seen.first();
         let why = seen.map(|seen| format!(": it {}", seen.trouble.words)).unwrap_or_default();
         let failed = lapse(Kind::Failed, &format!("failed under `continue-on-error`{why}"), seen);
@@ -191,7 +191,11 @@ fn tolerated(leg: &Leg<'_>, step: Option<&PlannedStep>, lapse: Lapse) -> Lapse {
     // Such as removing an old release, before the new one is made.
     let later = ran().skip_while(|(_, it)| !std::ptr::eq(*it, step)).skip(1);
     let mut later = later.filter(|(_, it)| it.tolerated_at.is_none());
-    let is_published = later.any(|(_, it)| it.writes.iter().any(|kind| step.writes.contains(kind)));
+    let is_alike = |it: &PlannedStep| {
+        step.writes.is_empty() || it.writes.iter().any(|kind| step.writes.contains(kind))
+    };
+    let is_published =
+        step.duty == Duty::Publish && later.any(|(_, it)| it.duty == Duty::Publish && is_alike(it));
     let has_other_work = ran().any(|(_, it)| it.duty.is_work() && it.tolerated_at.is_none());
     Lapse {
         fix: lapse.fix.or(Some("fix that step, and remove its `continue-on-error`".to_owned())),

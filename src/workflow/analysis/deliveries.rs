@@ -223,7 +223,7 @@ fn delivery(
                 tag: operand
                     .or(named(&[], &["tag_name", "tag", "automatic_release_tag"]))
                     .filter(|tag| !tag.is_empty()),
-                is_conditional,
+                is_conditional: is_conditional || is_on("skipifreleaseexists"),
             }
         }
         // Without an archive, the artifact is named after the file.

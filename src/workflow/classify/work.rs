@@ -32,7 +32,9 @@ impl<'t, 'a> WorkItem<'t, 'a> {
     }
 
     pub fn is_dry_run(&self) -> bool {
-        self.call.is_some_and(|call| call.has(&["--dry-run", "--dryrun", "--dry", "--dry_run"]))
+        const FLAGS: [&str; 4] = ["--dry-run", "--dryrun", "--dry", "--dry_run"];
+        let is_off = |call: &Call| call.option(&FLAGS).is_some_and(|it| &*it.text == "false");
+        self.call.is_some_and(|call| call.has(&FLAGS) && !is_off(call))
     }
 
     /// Whether it makes something. Staging and committing do not.

@@ -26,12 +26,17 @@ impl MainSteps {
         let trace = classify::follow(&file, &Scenario { event: Event::Any, ..Scenario::default() });
         let mut items = work::main(&work::items(&trace));
         items.retain(|item| item.step.is_none_or(|step| !step.gate.on_failure));
+        // An upload that a setting switches on may be an extra, such as a log.
+        let is_switched = |item: &work::WorkItem| {
+            let condition = item.step.and_then(|run| run.outer.condition.as_ref());
+            condition.is_some_and(|it| it.value.contains("vars.") || it.value.contains("inputs."))
+        };
         // A commit or a pull request is rightly skipped when there is nothing new.
         let deploys = |item: &work::WorkItem| {
             use classify::known_actions::WriteKind::{Deploy, Package, PagesBranch, Release};
             item.role == Role::Publish
                 && (matches!(item.kind(), Some(Deploy | PagesBranch | Package | Release))
-                    || item.call.is_some_and(step_role::is_upload))
+                    || (item.call.is_some_and(step_role::is_upload) && !is_switched(item)))
         };
         // A preflight only decides whether the rest runs.
         let conditions = items.iter().flat_map(|item| {

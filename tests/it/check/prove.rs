@@ -203,6 +203,10 @@ fn a_job_with_nothing_to_prove_is_not_reviewable() {
 fn an_output_that_follows_must_change_only_once_it_is_behind() {
     let repo = job("", "path = 'out'\nfollows = 'data'");
     prove(&repo, "", "true").run().exits(0).says("1 job");
+    for script in ["rm out", "echo new > data/a"] {
+        prove(&repo, "", script).run().exits(1);
+        repo.git(&["checkout", "."]);
+    }
     repo.write("data/a", "new").commit(hours_ago(1));
     prove(&repo, "", "true").run().exits(1).says("did not write it");
     prove(&repo, "", "echo new > out").run().exits(0);

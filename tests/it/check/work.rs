@@ -200,6 +200,7 @@ fn words_that_are_no_trouble_do_not_count() {
         "+ echo 'API_KEY is not set, skipping'",
         "SLACK_TOKEN is not set, skipping the notification",
         "HTTP Error 403: Forbidden\n199 of 200 sites saved",
+        "Release notes:\n- Fix 401 Unauthorized on token refresh",
         &went_on,
         EXIT_1,
     ] {
@@ -400,6 +401,10 @@ fn a_fallback_that_waits_for_a_steps_own_word_of_failure_is_no_skip() {
         let outcome = check(&history(&workflow, 25, |_| backup("").step("Again", "skipped")));
         outcome.exits(0).rule("run-work").is("ok");
     }
+    for test in ["!(P.failed == 'true')", "P.status == 'ok' || P.status == 'error'"] {
+        let workflow = gated(&test.replace("P.", "steps.p.outputs."));
+        check(&history(&workflow, 25, |_| probed(false))).exits(1);
+    }
 }
 
 #[test]
@@ -425,6 +430,16 @@ fn steps_that_have_moved_are_paired_by_their_names() {
 fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
     let upload = "aws s3 cp a s3://b/a";
     let first = format!("name: Send, run: '{upload}', continue-on-error: true");
+    for (script, then, says) in [
+        ("git push origin :nightly", "gh release create nightly", ""),
+        ("git commit -am data", "git push", ""),
+        ("./save.py", "true", "HTTP 429\nfetched 300 rows\nnothing to commit\n"),
+    ] {
+        let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
+        let workflow = flow(&[BACKUP, &tolerated, &format!("name: Then, run: '{then}'")]);
+        let job = backup("").script("Try", script, &[]).prints(&format!("{says}{EXIT_1}"));
+        check(&history(&workflow, 9, |_| job.clone().script("Then", then, &[]))).exits(0);
+    }
     let workflow = flow(&[&first, "name: Save, run: git push"]);
     for says in ["", "HTTP 403 Forbidden\nnothing to commit\n"] {
         let job = Job::new("sync").script("Send", upload, &[]).prints(&format!("{says}{EXIT_1}"));

@@ -53,6 +53,7 @@ fn dates_are_ignored_where_they_move_in_every_version_and_are_not_all_there_is()
 #[test]
 fn a_small_file_that_was_never_empty_must_stay_so() {
     assert!(keys("a.json", |day| list(3, day)).contains("min_bytes = 6"));
+    assert!(!keys("a.json", |day| format!("{}\n", 10_000 + day)).contains("min_bytes"));
     assert!(!keys("a.json", |day| list(day % 3, day)).contains("min_bytes"));
 }
 
@@ -68,6 +69,7 @@ fn one_member_that_is_often_empty_does_not_leave_the_others_unguarded() {
     let repo = past.repo();
     freshdog(&repo, "init").run().exits(0);
     freshdog(&repo, "--only outputs").run().exits(0);
-    repo.write("data/c.json", "[]").commit(hours_ago(0));
-    freshdog(&repo, "--only outputs").run().exits(1).says("data/c.json has shrunk");
+    repo.write("data/c.json", "[]").write("data/errors.json", "<html>").commit(hours_ago(0));
+    let outcome = freshdog(&repo, "--only outputs").run();
+    outcome.exits(1).says("data/c.json has shrunk").says("data/errors.json is not valid JSON");
 }

@@ -87,6 +87,10 @@ fn what_not_every_run_delivers_or_a_script_hides_is_a_comment() {
         "{id: plan, run: ./plan}\n{run: gh release create v$(date +%F), if: steps.plan.outputs.go}",
         &["# { release = 'v*' }"],
     );
+    drafts(
+        "{uses: ncipollo/release-action@v1, with: {skipIfReleaseExists: true}}",
+        &["# { release = '*' }"],
+    );
     drafts("{run: ./upload.py, env: {S3_KEY: '${{ secrets.KEY }}'}}", &["# { s3 = 'BUCKET/**' }"]);
 }
 
@@ -106,7 +110,12 @@ fn an_issue_is_an_output_only_if_every_run_opens_one() {
     let create = "await github.rest.issues.create({title: `[News] ${today}`})";
     drafts(&script(create), &["{ issue = '*', title = '[[]News[]] *' }"]);
     drafts(&script(&format!("if (broken) {{ {create} }}")), &[]);
-    for start in ["if (ok) { return }\\n", "if (ok) return core.info(1)\\n", "if (!ok) "] {
+    for start in [
+        "if (ok) { return }\\n",
+        "if (ok) return core.info(1)\\n",
+        "if (!ok) ",
+        "if (ok) {\\nreturn null;\\n}",
+    ] {
         drafts(&script(&format!("{start}{create}")), &[]);
     }
     drafts("run: ./test\n{run: gh issue create --label ci, if: failure()}", &[]);
@@ -147,13 +156,17 @@ fn what_a_run_or_a_commit_starts_follows_the_commit() {
     for test in [
         "RUN.conclusion == 'failure' && RUN.event == 'schedule'",
         "RUN.event != 'schedule'",
+        "RUN.head_branch != 'main'",
+        "RUN.pull_requests[0] != null",
         "startsWith(RUN.head_branch, 'v')",
         "contains(fromJSON('[\\\"failure\\\"]'), RUN.conclusion)",
     ] {
         let next = after.to_owned() + &send(&test.replace("RUN", "github.event.workflow_run"));
         assert!(handed(&saves, &next).is_empty(), "{test}");
     }
-    assert!(handed(&saves, &(after.replace("types", "branches") + PAGES)).is_empty());
+    for filter in ["branches: [next]", "branches: ['**', '!main']"] {
+        assert!(handed(&saves, &(after.replace("types: [completed]", filter) + PAGES)).is_empty());
+    }
     assert_eq!(handed(&saves, &(after.to_owned() + PAGES)), site);
     let dispatches = job_with(&format!("run: {SAVE}\nrun: gh workflow run next.yml"));
     assert_eq!(handed(&dispatches, &format!("on: workflow_dispatch\n{}", send("true"))), run);
@@ -197,4 +210,10 @@ fn an_inferred_output_that_cannot_be_read_is_a_note() {
     github.repo().deny("deployments");
     let check = || freshdog(&repo, "check --infer").github(&github).run();
     check().exits(0).says("left out of work: deployment to github-pages").says("deployments: read");
+}
+
+#[test]
+fn a_pull_request_that_was_never_merged_is_watched_as_a_pull_request() {
+    let propose = "./scrape; git checkout -b up; git add data; git commit -m Up; git push origin up; gh pr create --fill";
+    drafts(&format!("run: {propose}"), &["{ pull_request = 'up' }"]);
 }

@@ -197,4 +197,6 @@ fn a_run_that_built_but_skipped_its_upload_did_no_work() {
     let job = Job::new("send").step("Make", "success").step("Send", "skipped");
     github.repo().run("send.yml", hours_ago(2)).event("push").job(job);
     check().exits(1).says("skipped the step `Send`");
+    repo.workflow("send.yml", &workflow.replace("env.KEY", "vars.DEBUG")).commit(days_ago(80));
+    check().exits(0);
 }

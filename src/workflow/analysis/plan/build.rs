@@ -121,13 +121,17 @@ fn steps(
             tolerated_at: tolerated.map(Text::place),
             handlers: readers.get(&format!("steps.{id}.outcome")).cloned().unwrap_or_default(),
             decides: deciding.contains(&format!("steps.{id}.outputs")),
-            writes: delivering.iter().filter(is_own).filter_map(|item| item.kind()).collect(),
+            writes: delivering.iter().filter(is_own).filter_map(|item| written_by(item)).collect(),
             is_action: step.uses.is_some(),
             is_test: is_test(step, runs),
             headers: headers(trace, step, runs),
         }
     });
     planned.collect()
+}
+
+fn written_by(item: &WorkItem) -> Option<WriteKind> {
+    item.kind().or(item.call.is_some_and(step_role::is_upload).then_some(WriteKind::Other))
 }
 
 fn headers(trace: &Trace, step: &Step, runs: &[&StepRun]) -> Vec<Header> {
@@ -194,7 +198,10 @@ fn asks_for_a_failure(condition: &str) -> bool {
         .ok()
     });
     let compact = condition.to_lowercase().replace(' ', "");
-    FAILURE.as_ref().is_some_and(|failure| failure.is_match(&compact))
+    let is_failure = |arm: &str| FAILURE.as_ref().is_some_and(|failure| failure.is_match(arm));
+    !compact.contains("!(")
+        && compact.split("||").all(|arm| is_failure(arm) || arm.contains("failure()"))
+        && is_failure(&compact)
 }
 
 fn gating_variables(file: &File, healthy: &Trace, main: &[WorkItem]) -> Vec<String> {

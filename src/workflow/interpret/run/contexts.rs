@@ -289,11 +289,12 @@ fn github(root: &File, scenario: &Scenario, path: &[&str]) -> Option<Value> {
             _ => "schedule",
         })
         .from(Origin::Event),
-        ["event", "workflow_run", field] if scenario.event == Event::AfterSchedule => {
+        ["event", "workflow_run", field, ..] if scenario.event == Event::AfterSchedule => {
             match *field {
                 "conclusion" => Value::text("success"),
                 "event" => Value::text("schedule"),
-                "head_branch" => Value::one_of(["main", "master"].map(Value::text)),
+                "head_branch" => Value::text(scenario.default_branch.as_deref().unwrap_or("main")),
+                "pull_requests" => Value::null(),
                 _ => return None,
             }
         }

@@ -8,6 +8,8 @@ pub struct Scenario {
     pub event: Event,
     pub missing: Vec<Name>,
     pub repository: Option<String>,
+    /// For `Event::AfterSchedule`.
+    pub default_branch: Option<String>,
     /// Inputs have the defaults of a manual run.
     pub input_defaults: bool,
     /// Also test, for each command, whether its failure would be hidden.
