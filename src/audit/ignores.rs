@@ -68,6 +68,12 @@ fn rest_of_item<'a>(mut lines: impl Iterator<Item = &'a str>) -> usize {
     lines.take_while(|line| line.trim().is_empty() || indent(line) > indent(first)).count()
 }
 
+/// Whether a comment in the workflow's own files sets a check aside.
+pub fn is_ignored(workflow: &Workflow) -> impl Fn(&Check) -> bool {
+    let ignores: Vec<Ignore> = workflow.file.sources().flat_map(|source| read(source)).collect();
+    move |check| ignores.iter().any(|it| !it.reason.is_empty() && it.covers(check))
+}
+
 /// Marks the checks that a comment sets aside as waived.
 pub fn apply<'c>(
     workflow: &Workflow,

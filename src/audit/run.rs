@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::finding::Finding;
+use super::ignores;
 use super::input::AuditInput;
 use super::rules::{RULES, unreadable, wrong_names};
 use super::skipped_work;
@@ -14,7 +15,7 @@ use crate::workflow::{Delivery, Workflow, WorkflowSet, classify};
 /// A workflow without a schedule has no findings, unless it cannot be read.
 pub fn run(workflow: &Workflow, set: &WorkflowSet, repository: Option<&str>) -> Vec<Finding> {
     if !workflow.is_scheduled() {
-        return tidied(Vec::from_iter(unreadable(workflow).map(Finding::from)));
+        return tidied(Vec::from_iter(unreadable(workflow).map(Finding::from)), workflow);
     }
     let trace = classify::follow(&workflow.file, &healthy());
     finish(on_trace(workflow, &trace, set, repository), workflow, set)
@@ -41,7 +42,7 @@ pub fn start(workflow: &Workflow, trace: &Trace, repository: Option<&str>) -> Op
 /// Completes what `start` found, once every workflow of the repository has been read.
 pub fn finish(mut findings: Vec<Finding>, workflow: &Workflow, set: &WorkflowSet) -> Vec<Finding> {
     findings.extend(wrong_names(workflow, set).map(Finding::from));
-    tidied(findings)
+    tidied(findings, workflow)
 }
 
 fn on_trace<'a>(
@@ -59,14 +60,16 @@ fn on_trace<'a>(
     RULES.iter().flat_map(|rule| rule(&cx)).collect()
 }
 
-fn tidied(mut findings: Vec<Finding>) -> Vec<Finding> {
+fn tidied(mut findings: Vec<Finding>, workflow: &Workflow) -> Vec<Finding> {
     // If GitHub rejects a guard, the file never runs, so the guard is no silent skip.
     let line_of = |check: &Check| (check.file.clone(), check.line);
     let rejected = findings.iter().filter(|finding| finding.check.rule == Rule::InvalidWorkflow);
     let rejected: Vec<_> = rejected.map(|finding| line_of(&finding.check)).collect();
     // Once a failure is no longer hidden, a missing permission shows by itself.
-    let hidden = findings.iter().filter(|finding| finding.check.rule == Rule::SwallowedError);
-    let hidden: Vec<_> = hidden.map(|finding| line_of(&finding.check)).collect();
+    let is_ignored = ignores::is_ignored(workflow);
+    let checks = findings.iter().map(|finding| &finding.check);
+    let hidden = checks.filter(|check| check.rule == Rule::SwallowedError && !is_ignored(check));
+    let hidden: Vec<_> = hidden.map(line_of).collect();
     findings.retain(|Finding { check, .. }| match check.rule {
         Rule::SilentSkip => !rejected.contains(&line_of(check)),
         Rule::Permission if check.via.is_none() => !hidden.contains(&line_of(check)),

@@ -80,7 +80,9 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let lower = name.to_lowercase();
     // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
     let default = input.get("default").filled().filter(|default| match default.value.as_str() {
-        "true" => !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it)),
+        "true" => {
+            !["dry", "debug", "preview", "simulat", "test"].iter().any(|it| lower.contains(it))
+        }
         other => !matches!(other, "false" | "0" | "no" | "off"),
     })?;
     let origin = Origin::Input(lower.as_str().into());

@@ -72,6 +72,11 @@ fn grant(cx: &AuditInput, grant: &Grant, scope: &str) -> Option<Edit> {
     let Grant::Block { at, .. } = grant else { return None };
     let mut blocks = cx.trace.jobs.iter().filter_map(|job| job.permissions);
     let (key, block) = blocks.find(|(key, _)| at.file == cx.workflow.path && key.place() == *at)?;
+    // Through an anchor, other jobs would get the scope too.
+    let after_key = key.source.text.get(key.spot(0).in_file()..)?.split_once(':')?.1;
+    if after_key.trim_start().starts_with(['&', '*']) {
+        return None;
+    }
     let entry = format!("{scope}: write");
     match (block.get(scope).scalar(), block.entries().first()) {
         (Some(level), _) => {

@@ -55,9 +55,11 @@ fn finding(cx: &AuditInput, skip: &Skip) -> Option<Finding> {
 fn failing_exit(cx: &AuditInput, skip: &Skip) -> Option<Edit> {
     let How::Exit { offset, .. } = skip.how else { return None };
     let (_, run) = cx.trace.steps().find(|(_, run)| run.key == skip.owner)?;
-    // A healthy run may end there too, and a pull request from a fork never has the secret.
-    let is_shared =
-        run.early_exits.contains(&offset) || cx.workflow.file.trigger("pull_request").is_some();
+    // A healthy or a manual run may end there too, and a pull request from a fork never has the secret.
+    let mut tests = cx.trace.tests.iter().filter(|test| *test.owner == skip.owner);
+    let is_shared = run.early_exits.contains(&offset)
+        || tests.any(|test| test.origins.inputs().next().is_some())
+        || cx.workflow.file.trigger("pull_request").is_some();
     Edit::replace(run.step.spot(offset), "exit 0", "exit 1").filter(|_| !is_shared)
 }
 

@@ -1,6 +1,7 @@
 //! The work or its delivery can fail while the step stays green.
 
 use crate::audit::finding::Finding;
+use crate::audit::ignores;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
 use crate::text::words;
@@ -21,7 +22,7 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let is_plain =
         |item: &WorkItem| item.call.is_some_and(|it| step_role::by_program(it) < Role::Work);
     main.retain(|item| item.role >= Role::Work && !is_plain(item) && !item.is_chore());
-    let mut found = Vec::new();
+    let (mut found, is_ignored) = (Vec::new(), ignores::is_ignored(cx.workflow));
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
         if let Some(whole) = hidden_by_job(items) {
             found.push(whole.into());
@@ -39,7 +40,8 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
             };
             let delivers = step.iter().any(|item| item.role == Role::Publish);
             for finding in own.into_iter().take(room) {
-                let is_own_kind = delivers || !finding.edits.is_empty();
+                let is_own_kind =
+                    delivers || !finding.edits.is_empty() || is_ignored(&finding.check);
                 if is_own_kind { found.push(finding) } else { tolerated.push(finding) }
             }
         }
@@ -118,12 +120,7 @@ impl<'t, 'a> JobWork<'t, 'a> {
         let program = |it: &WorkItem| it.call.map(|call| call.word(0).to_owned());
         let starts_tool =
             position == 0 && item.call.is_some() && later().any(|it| program(it) == program(item));
-        // Twice marked as an extra, and the work that follows does fail the run.
-        let is_extra = item.call.is_some_and(|call| call.handling == Handling::Ignored)
-            && item.step.is_some_and(|step| step.continues_on_error.is_some())
-            && later().next().is_some();
         !is_tried_again
-            && !is_extra
             && (self.tolerates_all || self.last_delivery > Some(item.order) || starts_tool)
     }
 }

@@ -7,11 +7,14 @@ use crate::workflow::analysis::crons;
 use crate::workflow::interpret::value::{Origin, Origins};
 use crate::workflow::syntax::{Edit, File, Text};
 
+/// The formats of `date` that show the minute.
+const MINUTE: [&str; 5] = ["%M", "%-M", "%_M", "%R", "%T"];
+
 pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let file = &cx.workflow.file;
     let is_of_the_clock = |it: &Origins| it.has(&Origin::Hour) || it.has(&Origin::Date);
     let tests_the_minute = cx.trace.tests.iter().any(|test| is_of_the_clock(&test.origins))
-        && file.sources().any(|source| source.text.contains("%M"));
+        && file.sources().any(|source| MINUTE.iter().any(|it| source.text.contains(it)));
     let found = crons::entries(file).iter().filter_map(|entry| {
         let text = entry.get("cron").filled()?;
         let (minute, rest) = text.value.trim().split_once(char::is_whitespace)?;

@@ -20,7 +20,10 @@ pub fn may_fail(before: &[WorkItem], after: &[WorkItem], run: &Trace) -> bool {
     gone.retain(|file| {
         file.known().is_some() && still_written.iter().all(|other| other.text != file.text)
     });
-    let mut steps = run.steps().map(|(_, step)| step).filter(|step| {
+    let writers = lost.iter().filter(|item| item.call.and_then(files_written::target).is_some());
+    let first_writer = writers.filter_map(|item| item.step).next().map(|step| &step.key);
+    let later = run.steps().map(|(_, step)| step).skip_while(|it| Some(&it.key) != first_writer);
+    let mut steps = later.filter(|step| {
         step.gate.truth == Truth::Yes
             && step.continues_on_error.is_none()
             && step.early_exits.is_empty()
@@ -49,8 +52,10 @@ fn requires(step: &StepRun, file: &str) -> bool {
             && !line.contains("&&")
             && (!line.contains("||") || line.contains("exit 1"))
     };
+    // An indented line is in a branch that the run may not take.
+    let lines = step.step.run.iter().flat_map(|script| script.value.lines());
     (has("if-no-files-found", "error") && has("path", file))
-        || step.step.run.iter().flat_map(|script| script.value.lines()).map(str::trim).any(asserts)
+        || lines.take_while(|line| !line.contains("set +e")).any(asserts)
 }
 
 /// The item's command, if every run comes to it and turns red when it fails.

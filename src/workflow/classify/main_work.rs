@@ -60,11 +60,16 @@ fn work_instead<'t, 'a>(
     let takes_over = |item: &&WorkItem| {
         let Some(run) = item.step else { return false };
         let condition = run.step.condition.as_ref().map_or("", |text| &text.value);
+        let condition = condition.replace(' ', "").replace(".conclusion", ".outcome");
+        let waits_for = |step: &str| {
+            let mut tests = ["!='success'", "=='failure'", "=='skipped'"].iter();
+            tests.any(|test| condition.contains(&format!("{step}.outcome{test}")))
+        };
         let mut ids = lost.iter().filter_map(|it| it.step?.outer.id.as_ref());
         let was_open = |old: &StepRun| old.key == run.key && old.gate.truth == Truth::Maybe;
-        ids.any(|id| condition.contains(&format!("steps.{}.outcome", id.value)))
+        ids.any(|id| waits_for(&format!("steps.{}", id.value)))
             || (run.gate.truth == Truth::Yes
-                && condition.contains(".outcome")
+                && waits_for("")
                 && before.iter().filter_map(|old| old.step).any(was_open))
     };
     let all = gained.iter().chain(both.iter().filter(takes_over));

@@ -176,7 +176,8 @@ pub fn of_step(run: &StepRun) -> Role {
 
 fn of_action(step: &Step, action: &str) -> Role {
     let name = action.split_once('/').map_or(action, |(_, name)| name);
-    let helpers = ["configure-pages", "ssh-agent", "current-time", "current-date"];
+    let helpers =
+        ["configure-pages", "ssh-agent", "current-time", "current-date", "get-time", "get-date"];
     let helps = helpers.iter().any(|helper| name.contains(helper));
     match known_actions::of_step(step).map(|known| known.kind) {
         Some(WriteKind::Comment | WriteKind::Artifact) => Role::Side,

@@ -144,6 +144,7 @@ fn an_exit_that_other_runs_take_too_stays() {
     for text in [
         guarded("end() { exit 0; }; [ -n \"$K\" ] || end; ./sync.py; end"),
         guarded("if [ -z \"$K\" ] || [ $(date +%u) = 7 ]; then exit 0; fi; ./sync.py"),
+        guarded("if [ -z \"$K\" ] || [ -n \"${{ inputs.off }}\" ]; then exit 0; fi; ./sync.py"),
     ] {
         let text = fixed(&text, "--fix=all");
         assert!(text.contains("exit 0") && text.contains("name: Require KEY"), "{text}");
@@ -164,7 +165,9 @@ fn a_repair_that_would_change_more_than_it_says_is_not_made() {
     };
     for text in [
         by_the_minute.replace("7 1", "0 1"),
+        by_the_minute.replace("7 1", "0 1").replace("%M", "%-M"),
         anchored.to_owned() + &workflow("- run: git push"),
+        "permissions: &all { contents: read }\n".to_owned() + &workflow("- run: git push"),
         with_default("debug", "true"),
         with_default("mode", "all (slow)"),
     ] {

@@ -63,3 +63,19 @@ fn an_ignore_covers_a_whole_step_or_command_and_no_more() {
         assert_eq!(statuses, ["waived", "warning"], "{step}");
     }
 }
+
+#[test]
+fn an_ignore_hides_none_of_the_findings_that_are_told_together() {
+    let comment = "# freshdog: ignore[swallowed-error] often down";
+    for ignored in ["a", "c"] {
+        let step = |name| {
+            format!("- run: ./{name}.py || true {}\n", if name == ignored { comment } else { "" })
+        };
+        let report = Folder::with_case(&["a", "b", "c", "d"].map(step).concat()).audit(&[]);
+        let found = checks(&report, "swallowed-error");
+        let mut statuses: Vec<_> = found.iter().map(|it| it["status"].as_str().unwrap()).collect();
+        statuses.sort();
+        assert_eq!(statuses, ["waived", "warning"], "{ignored}");
+        assert!(checks(&report, "waiver").is_empty());
+    }
+}
