@@ -156,7 +156,8 @@ fn of_step(leg: &Leg<'_>, step: Step<'_>, log: &StepLog) -> Option<Lapse> {
         Some(step) => is_tolerated(step) && (log.has_failed || (step.is_action && log.has_error)),
         None => log.has_failed,
     };
-    if has_failed && !(log.had_nothing && !log.seen.iter().any(|seen| seen.is_last)) {
+    let only_had_nothing = log.had_nothing && !log.seen.iter().any(|seen| seen.is_last);
+    if has_failed && !only_had_nothing {
         let seen = log.seen.first();
         let why = seen.map(|seen| format!(": it {}", seen.trouble.words)).unwrap_or_default();
         let failed = lapse(Kind::Failed, &format!("failed under `continue-on-error`{why}"), seen);
