@@ -6,11 +6,12 @@ use crate::audit::skipped_work::{self, SkippedWork};
 use crate::model::{Check, Rule, Status};
 use crate::text::words;
 use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::classify::{self, work};
 use crate::workflow::interpret::run::Scenario;
 use crate::workflow::interpret::value::{Origin, Truth};
-use crate::workflow::syntax::Text;
 use crate::workflow::syntax::expression::{Comparison, Expr};
+use crate::workflow::syntax::{Spot, Text};
 
 const ON_SCHEDULE: &str = "`github.event_name == 'schedule'`";
 
@@ -127,11 +128,16 @@ fn other_repository(cx: &AuditInput) -> Option<Check> {
 }
 
 fn wall_clock(cx: &AuditInput) -> Option<Check> {
-    let test = cx
-        .trace
-        .tests
-        .iter()
-        .find(|test| test.origins.has(&Origin::Hour) && !test.origins.has(&Origin::Schedule))?;
+    // A range, such as the working day, still lets most late runs through.
+    let is_range = |at: &Spot| {
+        let line = at.text.value.get(at.offset..).and_then(|rest| rest.lines().next());
+        line.unwrap_or_default().split(' ').any(|word| listed("-ge -gt -le -lt >= <= < >", word))
+    };
+    let test = cx.trace.tests.iter().find(|test| {
+        test.origins.has(&Origin::Hour)
+            && !test.origins.has(&Origin::Schedule)
+            && !is_range(&test.at)
+    })?;
     work::by_structure(cx.trace).iter().find(|item| {
         let step_waits = item.step.is_some_and(|step| step.gate.truth == Truth::Maybe);
         let waits = item.job.gate.truth == Truth::Maybe || step_waits;

@@ -8,10 +8,12 @@ use crate::text::words;
 use crate::workflow::PathState;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::known_actions::{self, WriteKind};
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{files_written, names};
 use crate::workflow::interpret::paths;
+use crate::workflow::interpret::run::StepRun;
 use crate::workflow::interpret::shell::{Call, Handling};
 use crate::workflow::syntax::Edit;
 
@@ -207,7 +209,13 @@ fn hidden_by_job(items: &[WorkItem]) -> Option<Check> {
     let run = items.first()?.job;
     let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;
     let id = &run.job.id.value;
-    if flag.source.text.contains(&format!("needs.{id}.")) {
+    let is_upload = |step: &StepRun| {
+        known_actions::of_step(step.step).is_some_and(|known| known.kind == WriteKind::Artifact)
+    };
+    let tells_of_failure = run.steps.iter().any(|step| {
+        step.gate.on_failure && step_role::by_content(step) == Role::Side && !is_upload(step)
+    });
+    if tells_of_failure || flag.source.text.contains(&format!("needs.{id}.")) {
         return None;
     }
     let at = flag.place();

@@ -192,8 +192,14 @@ fn ignored(cx: &AuditInput, activities: &[Activity]) -> Option<Check> {
             || (activity.call.is_none() && step_role::by_content(activity.step) == Role::Publish)
     };
     let activity = activities.iter().find(stages).filter(|activity| !forces(activity))?;
+    // A file that is written before the last program may only be that program's input.
+    let is_program = |activity: &Activity| {
+        activity.git.is_none()
+            && activity.call.is_some_and(|call| step_role::by_program(call) == Role::Work)
+    };
     let made: Vec<String> = activities
         .iter()
+        .skip(activities.iter().rposition(is_program).unwrap_or(0))
         .filter_map(|activity| Some(files_written::by(activity.call?)?.pattern()))
         .collect();
     let path = cx.workflow.summary.deliveries.iter().find_map(|delivery| match delivery {

@@ -114,9 +114,11 @@ pub fn is_upload(call: &Call) -> bool {
 fn of_request(call: &Call) -> Role {
     let has =
         |marks: &[&str]| call.words.iter().any(|w| marks.iter().any(|mark| w.text.contains(mark)));
+    let waits_for_server = call.is_retried && has(&["localhost", "127.0.0.1"]);
     if has(&["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."]) {
         Role::Side
     } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))
+        || waits_for_server
         || has(&["/releases/download/", "/releases/latest/download/"])
     {
         Role::Setup

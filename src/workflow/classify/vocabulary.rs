@@ -19,7 +19,7 @@ pub const INSTALLERS: &str = "\
 
 pub const PACKAGE_MANAGERS: &str = "\
     bun bundle cargo composer conda deno gem go mamba mise npm pip pip3 pipenv pipx playwright \
-    pnpm poetry python python3 uv yarn npx dotnet pdm flutter dart mix";
+    pnpm poetry python python3 uv yarn npx dotnet pdm flutter dart mix spacy";
 
 /// Subcommands of any program, and first words of a script's name, that set something up.
 pub const SETUP: &str =
@@ -34,7 +34,7 @@ pub const SETUP_ACTIONS: &str = "\
 /// In a command or an action that tidies up or lists problems, and so makes no result.
 pub const CHORES: &str = "\
     clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
-    fmt bandit safety pylint flake8 eslint mypy vulture radon";
+    fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

@@ -179,6 +179,21 @@ fn git_says_which_outputs_are_new_or_ignored() {
 }
 
 #[test]
+fn an_ignored_file_is_the_output_only_if_no_program_follows_it() {
+    let findings = |after: &str| {
+        let steps = format!(
+            "- run: |\n    ./make.sh > made.json\n    {after}\n    git add -A\n    git commit -m data\n    git push"
+        );
+        let folder = Folder::with_case(&steps);
+        folder.git(&["init", "-q"]);
+        folder.write(".gitignore", "*.json\n");
+        checks(&folder.audit(&[]), "unstaged-output").len()
+    };
+    assert_eq!(findings("echo done"), 1);
+    assert_eq!(findings("python sync.py"), 0);
+}
+
+#[test]
 fn a_fork_guard_is_held_against_the_remote_or_its_parent() {
     let folder =
         Folder::with_case("- { if: \"github.repository == 'acme/site'\", run: ./sync.sh }");
