@@ -208,8 +208,7 @@ fn the_validator_notices_each_kind_of_mistake() {
 }
 
 /// The fake answers these, but `check` has no use for them.
-const UNUSED_BY_CHECK: &[&str] =
-    &["actions/get-workflow", "actions/list-workflow-runs-for-repo", "git/get-blob", "issues/get"];
+const UNUSED_BY_CHECK: &[&str] = &["actions/get-workflow", "git/get-blob", "issues/get"];
 
 #[test]
 #[ignore = "needs .ci/install-tools"]
