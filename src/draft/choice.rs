@@ -33,17 +33,14 @@ pub fn learn(jobs: &[Job], manifest: &Manifest, facts: &Facts, now: Time) -> Ask
             let parsed = known.iter().find(|it| {
                 (&output.target, &output.branch) == (&it.subject, &Committed::of(it).branch)
             });
-            let mut apart = Vec::new();
             if let Some(parsed) = parsed.filter(|_| !output.changes.is_empty()) {
                 let question =
                     Measures { output: Observe(parsed.clone()), purpose: Purpose::Draft };
-                if let Ok(past) = facts.ask(question)? {
-                    apart = normal::learn(&mut output, &past, now);
-                }
+                facts.ask(question)?.iter().for_each(|past| normal::learn(&mut output, past, now));
             }
-            Ok([vec![output], apart].concat())
+            Ok(output)
         }))?;
-        Ok(Job { outputs: outputs.concat(), ..job.clone() })
+        Ok(Job { outputs, ..job.clone() })
     }))?;
     share_out(&mut jobs);
     jobs.iter_mut().for_each(|job| choose(job, now));

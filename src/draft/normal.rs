@@ -29,38 +29,23 @@ const SETTLED: TimeDelta = TimeDelta::days(60);
 type Lineage = [Write<Measure>];
 
 /// Adds `format`, `max_shrink` or `min_bytes`, and `ignore_dates`, where `past` shows that they hold.
-/// Gives the members that have to be watched apart.
-pub fn learn(output: &mut Output, past: &Lineages, now: Time) -> Vec<Output> {
+pub fn learn(output: &mut Output, past: &Lineages, now: Time) {
     let living = past.all.iter().filter(|it| it.last().is_some_and(|last| last.content.is_some()));
     let all: Vec<&Lineage> = living.map(Vec::as_slice).collect();
     // Posts have nothing in common with the post before them.
     if past.gap.is_some() || all.iter().all(|lineage| lineage.len() < FEW) {
-        return Vec::new();
+        return;
     }
-    let (steady, unsteady) = by_steadiness(all, now);
-    add_keys(output, &steady, now);
-    let apart = unsteady.into_iter().filter_map(|lineage| {
-        let name = literal(&lineage.last()?.name);
-        output.exclude.push(name.clone());
-        let changes = vec![lineage.iter().map(|write| write.time).collect()];
-        let mut own =
-            Output { branch: output.branch.clone(), changes, ..Output::new(output.kind, name) };
-        add_keys(&mut own, &[lineage], now);
-        Some(own.remark("Its size swings, so it is watched apart."))
-    });
-    apart.collect()
-}
-
-fn add_keys(output: &mut Output, all: &[&Lineage], now: Time) {
-    output.format = DataFormat::of_file(&output.target).filter(|_| always_parses(all));
-    if let Some((share, junk)) = max_shrink(all, now) {
+    output.format = DataFormat::of_file(&output.target).filter(|_| always_parses(&all));
+    let all = without_unsteady(output, all, now);
+    if let Some((share, junk)) = max_shrink(&all, now) {
         output.max_shrink = Some(share);
         output.failing_since = junk.iter().filter(|it| it.to.is_none()).map(|it| it.from).min();
     } else {
-        output.min_bytes = min_bytes(output, all);
+        output.min_bytes = min_bytes(output, &all);
     }
     if all.iter().any(|lineage| dates_move(lineage)) {
-        ignore_dates(output, all);
+        ignore_dates(output, &all);
     }
 }
 
@@ -78,9 +63,9 @@ fn always_parses(all: &[&Lineage]) -> bool {
     all.len() <= MEMBER_LIMIT && all.iter().all(parses)
 }
 
-/// Sets apart the few members that are often empty, so that the others can have a `max_shrink`. The
+/// Excludes the few members that are often empty, so that the others can have a `max_shrink`. The
 /// others must change whenever those do, or the tolerance would no longer fit.
-fn by_steadiness(all: Vec<&Lineage>, now: Time) -> (Vec<&Lineage>, Vec<&Lineage>) {
+fn without_unsteady<'a>(output: &mut Output, all: Vec<&'a Lineage>, now: Time) -> Vec<&'a Lineage> {
     let is_unsteady = |it: &&Lineage| {
         it.windows(2).all(|pair| pair.first().map(|it| &it.name) == pair.last().map(|it| &it.name))
             && !shrink::stretches(it, COLLAPSE, None).is_empty()
@@ -95,9 +80,11 @@ fn by_steadiness(all: Vec<&Lineage>, now: Time) -> (Vec<&Lineage>, Vec<&Lineage>
         || max_shrink(&all, now).is_some()
         || max_shrink(&steady, now).is_none()
     {
-        return (all, Vec::new());
+        return all;
     }
-    (steady, unsteady)
+    output.exclude.extend(unsteady.iter().filter_map(|it| Some(literal(&it.last()?.name))));
+    output.remarks.push("Files whose size swings too much to judge by are excluded.".to_owned());
+    steady
 }
 
 /// Where no share fits, a file that has always held something should go on doing so.

@@ -63,13 +63,12 @@ fn one_member_that_is_often_empty_does_not_leave_the_others_unguarded() {
     for day in 0..60 {
         let names: Vec<String> = "abcdefgh".chars().map(|it| format!("data/{it}.json")).collect();
         let mut files: Vec<_> = names.iter().map(|name| (&**name, list(500, day))).collect();
-        files.push(("data/errors.json", list(day % 2 * 200, day)));
+        files.push(("data/errors.json", if day % 2 == 0 { list(200, day) } else { String::new() }));
         past.writes(day, &files);
     }
     let repo = past.repo();
     freshdog(&repo, "init").run().exits(0);
     freshdog(&repo, "--only outputs").run().exits(0);
-    repo.write("data/c.json", "[]").write("data/errors.json", "<html>").commit(hours_ago(0));
-    let outcome = freshdog(&repo, "--only outputs").run();
-    outcome.exits(1).says("data/c.json has shrunk").says("data/errors.json is not valid JSON");
+    repo.write("data/c.json", "[]").commit(hours_ago(0));
+    freshdog(&repo, "--only outputs").run().exits(1).says("data/c.json has shrunk");
 }
