@@ -101,8 +101,11 @@ impl Snapshot {
     pub fn first_altered(&self, before: &Snapshot) -> Option<String> {
         let changed =
             self.since(before).into_iter().find(|compared| compared.delta > Delta::SameBytes);
-        let deleted = || before.0.keys().find(|name| !self.0.contains_key(*name)).cloned();
-        changed.map(|compared| compared.file.name).or_else(deleted)
+        changed.map(|compared| compared.file.name).or_else(|| self.first_deleted(before))
+    }
+
+    pub fn first_deleted(&self, before: &Snapshot) -> Option<String> {
+        before.0.keys().find(|name| !self.0.contains_key(*name)).cloned()
     }
 
     /// Each file, as changed if it was written after `start`. For files that no commit holds.
@@ -213,8 +216,18 @@ fn end_of_checkout(git: &Git) -> Option<SystemTime> {
 
 /// The members of `output` that `git add` would leave out, by name.
 pub fn ignored(checkout: &Checkout, output: &Output) -> Fact<HashSet<String>> {
+    members(checkout, output, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard"])
+}
+
+/// Whether `commit` has a member of `output` that is no longer on disk.
+pub fn lost_a_member(checkout: &Checkout, output: &Output, commit: &str) -> Fact<bool> {
+    let command = ["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit];
+    Ok(!members(checkout, output, &command)?.is_empty())
+}
+
+fn members(checkout: &Checkout, output: &Output, command: &[&str]) -> Fact<HashSet<String>> {
     let specs = pathspecs_of(checkout, output);
-    let mut arguments = vec!["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
+    let mut arguments = [command, &["--"]].concat();
     arguments.extend(specs.iter().map(String::as_str));
     let listed = checkout.git.run(&arguments)?;
     Ok(listed

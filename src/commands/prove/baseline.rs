@@ -41,7 +41,7 @@ pub struct Baseline {
     past: Option<Fact<Lineages>>,
     /// The files as the job left them.
     result: Option<Snapshot>,
-    /// The job has changed some of them, or left none.
+    /// The job has changed or deleted some of them, or left none.
     is_altered: bool,
 }
 
@@ -74,7 +74,9 @@ async fn has_uncommitted_change(output: &Arc<Output>, context: &Context) -> Fact
     }
     let (checkout, remote) = (context.checkout()?, context.local()?.remote.clone());
     let files = snapshot(output, context).await?.since_commit(checkout, remote, "HEAD", output)?;
-    Ok(files.iter().any(is_changed))
+    let ignored = worktree::ignored(checkout, output)?;
+    Ok(files.iter().any(|it| is_changed(it) && !ignored.contains(&it.file.name))
+        || worktree::lost_a_member(checkout, output, "HEAD")?)
 }
 
 async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
@@ -214,7 +216,14 @@ impl Baseline {
             Before::Clock(_) => Vec::new(),
         };
         result.discount_repeats(&mut files, output);
-        self.is_altered = files.is_empty() || files.iter().any(is_changed);
+        let has_lost = match &self.before {
+            Before::Files(Ok(before)) => result.first_deleted(before).is_some(),
+            Before::Start(Start { commit: Ok(commit), .. }) if is_committed => {
+                worktree::lost_a_member(context.checkout()?, output, commit).unwrap_or(true)
+            }
+            _ => false,
+        };
+        self.is_altered = has_lost || files.is_empty() || files.iter().any(is_changed);
         let ignored = if is_committed {
             context.checkout().and_then(|checkout| worktree::ignored(checkout, output))
         } else {
