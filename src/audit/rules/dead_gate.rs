@@ -131,7 +131,7 @@ fn wall_clock(cx: &AuditInput) -> Option<Check> {
     // A range, such as the working day, still lets most late runs through.
     let is_range = |at: &Spot| {
         let line = at.text.value.get(at.offset..).and_then(|rest| rest.lines().next());
-        line.unwrap_or_default().split(' ').any(|word| listed("-ge -gt -le -lt >= <= < >", word))
+        line.unwrap_or_default().split(' ').any(|word| listed("-ge -gt -le -lt >= <=", word))
     };
     let test = cx.trace.tests.iter().find(|test| {
         test.origins.has(&Origin::Hour)

@@ -6,6 +6,7 @@ use crate::audit::skipped_work::{self, SkippedWork};
 use crate::model::{Check, Rule, Status};
 use crate::workflow::classify;
 use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::vocabulary::has_word;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::run::Scenario;
 use crate::workflow::interpret::value::{Origin, Truth};
@@ -81,7 +82,8 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
     let default = input.get("default").filled().filter(|default| match default.value.as_str() {
         "true" => {
-            !["dry", "debug", "preview", "simulat", "test"].iter().any(|it| lower.contains(it))
+            !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it))
+                && !has_word(name, &["test"])
         }
         other => !matches!(other, "false" | "0" | "no" | "off"),
     })?;

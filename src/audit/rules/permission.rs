@@ -6,6 +6,9 @@ use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Level, Rule, Status, Via};
 use crate::text::Place;
+use crate::workflow::classify::git::GitCommand;
+use crate::workflow::interpret::run::StepRun;
+use crate::workflow::interpret::shell::Call;
 use crate::workflow::syntax::Edit;
 use crate::workflow::{Grant, Operation};
 
@@ -26,7 +29,7 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
             // No default grants `id-token`.
             if granted.is_none() && scope != "id-token" {
                 // Where a refusal would turn every run red, the setting must be right already.
-                if operation.can_swallow || operation.is_alarm {
+                if operation.is_alarm || (operation.can_swallow && is_hidden(cx, at)) {
                     undecided.get_or_insert(operation);
                 }
                 continue;
@@ -46,6 +49,16 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     }
     found.extend(undecided.and_then(|first| left_to_setting(cx, first)));
     found
+}
+
+/// Whether the step stays green when the work at `at` fails.
+fn is_hidden(cx: &AuditInput, at: &Place) -> bool {
+    let is_loud = |run: &StepRun| {
+        let tidies = |call: &Call| GitCommand::of(call).is_some_and(|git| git.deletes());
+        let mut calls = run.calls().iter().filter(|call| !call.swallowed || tidies(call));
+        run.continues_on_error.is_none() && calls.any(|it| run.step.spot(it.offset).place() == *at)
+    };
+    !cx.trace.steps().any(|(_, run)| is_loud(run))
 }
 
 /// For a job with no `permissions:`. It has no edit, because a new block would take
@@ -74,7 +87,8 @@ fn grant(cx: &AuditInput, grant: &Grant, scope: &str) -> Option<Edit> {
     let (key, block) = blocks.find(|(key, _)| at.file == cx.workflow.path && key.place() == *at)?;
     // Through an anchor, other jobs would get the scope too.
     let after_key = key.source.text.get(key.spot(0).in_file()..)?.split_once(':')?.1;
-    if after_key.trim_start().starts_with(['&', '*']) {
+    let value = after_key.lines().map(str::trim).find(|it| !it.is_empty() && !it.starts_with('#'));
+    if value?.starts_with(['&', '*']) {
         return None;
     }
     let entry = format!("{scope}: write");

@@ -8,12 +8,11 @@ use crate::text::words;
 use crate::workflow::PathState;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
-use crate::workflow::classify::known_actions::{self, WriteKind};
 use crate::workflow::classify::step_role::{self, Role};
+use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{files_written, names};
 use crate::workflow::interpret::paths;
-use crate::workflow::interpret::run::StepRun;
 use crate::workflow::interpret::shell::{Call, Handling};
 use crate::workflow::syntax::Edit;
 
@@ -23,10 +22,14 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let mut main = work::main(&work::by_structure(cx.trace));
     let is_plain =
         |item: &WorkItem| item.call.is_some_and(|it| step_role::by_program(it) < Role::Work);
-    main.retain(|item| item.role >= Role::Work && !is_plain(item) && !item.is_chore());
+    main.retain(|item| item.role >= Role::Work && !is_plain(item));
+    // A script that tidies up may be what the workflow is for.
+    let is_one_script =
+        matches!(main.as_slice(), [only] if only.call.is_some() && only.what().contains('.'));
+    main.retain(|item| is_one_script || !item.is_chore());
     let (mut found, is_ignored) = (Vec::new(), ignores::is_ignored(cx.workflow));
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
-        if let Some(whole) = hidden_by_job(items) {
+        if let Some(whole) = hidden_by_job(cx, items) {
             found.push(whole.into());
             continue;
         }
@@ -49,14 +52,46 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
         }
         found.extend(summed_up(tolerated));
     }
-    found
+    without_repeats(found, is_ignored)
+}
+
+/// The same command, hidden in the same way in several places, is one finding.
+fn without_repeats(all: Vec<Finding>, is_ignored: impl Fn(&Check) -> bool) -> Vec<Finding> {
+    let mut kept: Vec<(Finding, Vec<String>)> = Vec::new();
+    for finding in all {
+        let Check { subject, fix, file, line, .. } = &finding.check;
+        let is_same = |(Finding { check, edits, .. }, _): &&mut (Finding, Vec<String>)| {
+            (&check.subject, &check.fix, &check.file) == (subject, fix, file)
+                && edits.is_empty() == finding.edits.is_empty()
+                && !is_ignored(check)
+                && !is_ignored(&finding.check)
+        };
+        match kept.iter_mut().find(is_same) {
+            Some((first, lines)) if first.check.line != *line => {
+                lines.extend(
+                    line.map(|line| format!("line {line}")).filter(|it| !lines.contains(it)),
+                );
+                first.edits.extend(finding.edits);
+            }
+            Some(_) => {}
+            None => kept.push((finding, Vec::new())),
+        }
+    }
+    let told = kept.into_iter().map(|(mut finding, lines)| {
+        if !lines.is_empty() {
+            finding.check.message += &format!("; so too at {}", words::some_of(&lines));
+        }
+        finding
+    });
+    told.collect()
 }
 
 /// A job that lets much of its work fail does so by one decision, and gets one finding.
 fn summed_up(mut findings: Vec<Finding>) -> Vec<Finding> {
     if findings.len() > 2 {
         let others = findings.split_off(1).into_iter();
-        let others: Vec<String> = others.map(|it| format!("`{}`", it.check.subject)).collect();
+        let mut others: Vec<String> = others.map(|it| format!("`{}`", it.check.subject)).collect();
+        others.dedup();
         for first in &mut findings {
             first.check.message += &format!("; so too for {}", words::some_of(&others));
         }
@@ -205,17 +240,15 @@ fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call) -> Option<Findi
     Some(Finding::repaired(check, edit))
 }
 
-fn hidden_by_job(items: &[WorkItem]) -> Option<Check> {
+fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
     let run = items.first()?.job;
     let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;
     let id = &run.job.id.value;
-    let is_upload = |step: &StepRun| {
-        known_actions::of_step(step.step).is_some_and(|known| known.kind == WriteKind::Artifact)
-    };
-    let tells_of_failure = run.steps.iter().any(|step| {
-        step.gate.on_failure && step_role::by_content(step) == Role::Side && !is_upload(step)
-    });
-    if tells_of_failure || flag.source.text.contains(&format!("needs.{id}.")) {
+    // In a test of pull requests, a job that may fail is an experiment, such as a nightly compiler.
+    let is_experiment = cx.workflow.file.trigger("pull_request").is_some()
+        && cx.trace.jobs.iter().any(|other| !other.continues_on_error)
+        && !items.iter().any(WorkItem::delivers);
+    if is_experiment || flag.source.text.contains(&format!("needs.{id}.")) {
         return None;
     }
     let at = flag.place();
@@ -249,7 +282,14 @@ fn unchecked_request(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<
     let key = step_key(item)?;
     let shows_status = call.has(&["--write-out"]) || call.has_short('w');
     let saved = files_written::by(call).map(|file| file.pattern()).filter(|file| {
-        !shows_status && committed_paths::is_committed(&cx.workflow.summary.deliveries, file)
+        let is_parsed = |later: &Call| {
+            later.words.iter().any(|word| word.text.trim_start_matches("./") == file)
+                && later.handling == Handling::Stops
+                && listed("jq bash sh tar unzip gunzip", later.program())
+        };
+        !shows_status
+            && committed_paths::is_committed(&cx.workflow.summary.deliveries, file)
+            && !item.job.steps.iter().flat_map(|run| run.calls()).any(is_parsed)
     });
     // The script may look at an answer that it keeps, and then fail or tell a later step.
     let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();

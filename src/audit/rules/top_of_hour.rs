@@ -8,7 +8,7 @@ use crate::workflow::interpret::value::{Origin, Origins};
 use crate::workflow::syntax::{Edit, File, Text};
 
 /// The formats of `date` that show the minute.
-const MINUTE: [&str; 5] = ["%M", "%-M", "%_M", "%R", "%T"];
+const MINUTE: [&str; 6] = ["%M", "%-M", "%_M", "%0M", "%R", "%T"];
 
 pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let file = &cx.workflow.file;

@@ -192,24 +192,26 @@ fn ignored(cx: &AuditInput, activities: &[Activity]) -> Option<Check> {
             || (activity.call.is_none() && step_role::by_content(activity.step) == Role::Publish)
     };
     let activity = activities.iter().find(stages).filter(|activity| !forces(activity))?;
-    // A file that is written before the last program may only be that program's input.
-    let is_program = |activity: &Activity| {
+    let written = |activity: &Activity| Some(files_written::by(activity.call?)?.pattern());
+    let made: Vec<String> = activities.iter().filter_map(written).collect();
+    // If the last program's output is not known, the known files may only be its input.
+    let is_program = |activity: &&Activity| {
         activity.git.is_none()
             && activity.call.is_some_and(|call| step_role::by_program(call) == Role::Work)
     };
-    let made: Vec<String> = activities
-        .iter()
-        .skip(activities.iter().rposition(is_program).unwrap_or(0))
-        .filter_map(|activity| Some(files_written::by(activity.call?)?.pattern()))
-        .collect();
+    let before_staging = || activities.iter().take_while(|activity| !stages(activity));
+    let is_hidden =
+        before_staging().filter(is_program).last().is_some_and(|it| written(it).is_none());
     let path = cx.workflow.summary.deliveries.iter().find_map(|delivery| match delivery {
         Delivery::Commit { paths, branch: Branch::Default, .. }
         | Delivery::PullRequest { paths, .. } => {
             let is_taken = |file: &&String| {
                 committed_paths::is_committed(std::slice::from_ref(delivery), file)
             };
-            let only_output =
-                made.iter().find(is_taken).filter(|_| made.iter().all(|file| is_ignored(file)));
+            let only_output = made
+                .iter()
+                .find(is_taken)
+                .filter(|_| !is_hidden && made.iter().all(|file| is_ignored(file)));
             paths.iter().find(|path| is_ignored(path)).or(only_output)
         }
         _ => None,

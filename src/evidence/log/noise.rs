@@ -42,10 +42,14 @@ pub fn is_retry(line: &[u8]) -> bool {
     (has_more || says(&RETRY)) && !says(&LAST)
 }
 
-/// Whether the line is about a notice or an extra, or is an item of a list such as release notes.
+/// Whether the line is about a notice or an extra, or is a line of a diff or of release notes.
 pub fn is_aside(line: &[u8]) -> bool {
     static ASIDE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        compile(r"^[-+*]\s|slack|discord|telegram|notif|codecov|sentry|telemetry|optional")
+        // An item with a label, as in "- prices: 401", is a result.
+        compile(concat!(
+            r"^[-+]\w|^[-+*]\s([^:]*$|(fix|feat|chore|docs)\b)|",
+            r"slack|discord|telegram|notif|codecov|sentry|telemetry|optional"
+        ))
     });
     ASIDE.as_ref().is_some_and(|aside| aside.is_match(line))
 }

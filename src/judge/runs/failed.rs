@@ -5,6 +5,7 @@ use super::steps::{Leg, Step};
 use crate::evidence::log::{AnnotationsOf, JobLog, Seen, Speaker, StepLog};
 use crate::evidence::{Asked, Facts, together};
 use crate::model::{Unknown, Via};
+use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::plan::{Duty, Plan, PlannedStep};
 
 /// How many logs are read of one run.
@@ -192,9 +193,9 @@ fn tolerated(leg: &Leg<'_>, step: Option<&PlannedStep>, lapse: Lapse) -> Lapse {
     // Such as removing an old release, before the new one is made.
     let later = ran().skip_while(|(_, it)| !std::ptr::eq(*it, step)).skip(1);
     let mut later = later.filter(|(_, it)| it.tolerated_at.is_none());
-    let is_alike = |it: &PlannedStep| {
-        step.writes.is_empty() || it.writes.iter().any(|kind| step.writes.contains(kind))
-    };
+    // Two uploads may go to different places, so neither stands in for the other.
+    let is_redone = |kind: &WriteKind| *kind != WriteKind::Other && step.writes.contains(kind);
+    let is_alike = |it: &PlannedStep| step.writes.is_empty() || it.writes.iter().any(is_redone);
     let is_published =
         step.duty == Duty::Publish && later.any(|(_, it)| it.duty == Duty::Publish && is_alike(it));
     let has_other_work = ran().any(|(_, it)| it.duty.is_work() && it.tolerated_at.is_none());

@@ -224,7 +224,14 @@ fn of_action<'t, 'a>(
         ),
     };
     let checkout = checkouts.at(&paths::resolve("", folder.map_or("", |folder| &folder.text)));
+    // A step that makes a token only after a failure has no output in the healthy run.
+    let is_made_later = |names: &[&str]| {
+        let mut given =
+            step.step.with.iter().filter(|(key, _)| names.contains(&key.value.as_str()));
+        first(names).is_none() && given.any(|(_, text)| text.value.contains("steps."))
+    };
     let is_default = match known.token {
+        TokenSource::Input(names) if step.gate.on_failure && is_made_later(names) => false,
         TokenSource::Input(names) => first(names)
             .or(token_in(&step.env).filter(|_| reads_token_from_env(step)))
             .is_none_or(checkouts::is_default_token),

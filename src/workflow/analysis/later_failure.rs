@@ -54,8 +54,12 @@ fn requires(step: &StepRun, file: &str) -> bool {
     };
     // An indented line is in a branch that the run may not take.
     let lines = step.step.run.iter().flat_map(|script| script.value.lines());
-    (has("if-no-files-found", "error") && has("path", file))
-        || lines.take_while(|line| !line.contains("set +e")).any(asserts)
+    let mut stops = true;
+    let mut binding = lines.filter(|line| {
+        stops = line.contains("set -e") || (stops && !line.contains("set +e"));
+        stops
+    });
+    (has("if-no-files-found", "error") && has("path", file)) || binding.any(asserts)
 }
 
 /// The item's command, if every run comes to it and turns red when it fails.

@@ -98,6 +98,13 @@ impl<'c> GitCommand<'c> {
         after_option.cloned().or_else(|| self.call.option(&["--message"]))
     }
 
+    /// A push that only removes a branch or a tag.
+    pub fn deletes(&self) -> bool {
+        let removes = |refspec: &&Value| refspec.text.starts_with(':');
+        self.verb == "push"
+            && (self.has(&["--delete", "-d"]) || self.operands().iter().any(removes))
+    }
+
     pub fn stages_tracked(&self) -> bool {
         (self.verb == "commit" && self.has(&["--all"]))
             || self.arguments.iter().any(|word| self.cluster(word).contains('a'))

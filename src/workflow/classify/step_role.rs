@@ -3,6 +3,7 @@
 //! `by_program` and `by_content` go by what is run, so no renaming changes their answer. The `of_`
 //! functions also take hints from the names of steps, jobs and secrets.
 
+use super::files_written;
 use super::git::GitCommand;
 use super::known_actions::{self, WriteKind};
 use super::vocabulary::{
@@ -114,7 +115,12 @@ pub fn is_upload(call: &Call) -> bool {
 fn of_request(call: &Call) -> Role {
     let has =
         |marks: &[&str]| call.words.iter().any(|w| marks.iter().any(|mark| w.text.contains(mark)));
-    let waits_for_server = call.is_retried && has(&["localhost", "127.0.0.1"]);
+    let keeps_answer = call.captured
+        || call.piped_to.is_some()
+        || files_written::target(call).is_some_and(|file| &*file.text != "/dev/null");
+    let waits_for_server = call.is_retried
+        && has(&["http://localhost", "http://127.0.0.1"])
+        && !(keeps_answer || has(&["https://", "--data", "POST"]) || call.has(&["-d"]));
     if has(&["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."]) {
         Role::Side
     } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))

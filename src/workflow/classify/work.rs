@@ -64,11 +64,13 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         let says_so = |word: &str| match word.rsplit('/').next() {
             Some(file) if self.call.is_some() && file.contains('.') => {
                 listed("clean prune remove delete", &first_word(file))
-                    || has_word(file, &["cleanup"])
+                    || (has_word(file, &["cleanup"]) && !has_word(file, &["and"]))
             }
             _ => has_word(word, &[CHORES]),
         };
-        self.call.is_some_and(manages_containers) || self.what().split(' ').any(says_so)
+        self.call.is_some_and(manages_containers)
+            || self.call.and_then(GitCommand::of).is_some_and(|git| git.deletes())
+            || self.what().split(' ').any(says_so)
     }
 
     /// It hands the result over. An issue or a dispatch only tells of it.

@@ -5,6 +5,7 @@ use crate::workflow::classify::names::{self, ShownName};
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::{self, work};
 use crate::workflow::interpret::run::{Event, Scenario};
+use crate::workflow::syntax::expression::{Comparison, Expr};
 use crate::workflow::syntax::{Files, load};
 
 /// Each is a job and its step. A job that calls another workflow has no step here.
@@ -19,6 +20,13 @@ impl Files for Alone {
     }
 }
 
+/// A test such as `vars.DEBUG == 'true'`. A test that a setting exists guards the work itself.
+fn is_switch(condition: &Expr) -> bool {
+    let Expr::Compare(Comparison::Equal, setting, value) = condition else { return false };
+    let is_setting = |name: String| name.starts_with("vars.") || name.contains("inputs.");
+    value.literal() == Some("true") && setting.dotted().is_some_and(is_setting)
+}
+
 impl MainSteps {
     /// The steps that deliver, if any always do, else the work of the jobs that nothing waits for.
     pub fn of(path: &str, bytes: &[u8]) -> MainSteps {
@@ -29,7 +37,9 @@ impl MainSteps {
         // An upload that a setting switches on may be an extra, such as a log.
         let is_switched = |item: &work::WorkItem| {
             let condition = item.step.and_then(|run| run.outer.condition.as_ref());
-            condition.is_some_and(|it| it.value.contains("vars.") || it.value.contains("inputs."))
+            condition.is_some_and(
+                |it| matches!(it.condition().holes.as_slice(), [(_, only)] if is_switch(only)),
+            )
         };
         // A commit or a pull request is rightly skipped when there is nothing new.
         let deploys = |item: &work::WorkItem| {

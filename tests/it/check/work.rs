@@ -201,6 +201,8 @@ fn words_that_are_no_trouble_do_not_count() {
         "SLACK_TOKEN is not set, skipping the notification",
         "HTTP Error 403: Forbidden\n199 of 200 sites saved",
         "Release notes:\n- Fix 401 Unauthorized on token refresh",
+        "Release notes:\n- fix(auth): 401 Unauthorized on token refresh",
+        "@@ -1 +1 @@\n-example.com,403 Forbidden",
         &went_on,
         EXIT_1,
     ] {
@@ -395,7 +397,15 @@ fn at_most_five_causes_are_shown_without_v() {
 
 #[test]
 fn a_fallback_that_waits_for_a_steps_own_word_of_failure_is_no_skip() {
-    for test in ["failed == 'true'", "ok != 'true'", "status == 'error'"] {
+    for test in [
+        "failed == 'true'",
+        "ok != 'true'",
+        "status == 'error'",
+        "failed == 'true' || inputs.force",
+        "failed == 'true' && (github.event_name == 'schedule' || inputs.retry)",
+        "failed == 'true' && !(inputs.dry)",
+        "status == 'failed' || steps.b.outputs.status == 'timeout'",
+    ] {
         let again = format!("name: Again, run: ./again, if: steps.b.outputs.{test}");
         let workflow = flow(&[&format!("{BACKUP}, id: b"), &again]);
         let outcome = check(&history(&workflow, 25, |_| backup("").step("Again", "skipped")));
@@ -440,6 +450,12 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
         let job = backup("").script("Try", script, &[]).prints(&format!("{says}{EXIT_1}"));
         check(&history(&workflow, 9, |_| job.clone().script("Then", then, &[]))).exits(0);
     }
+    for (script, then) in [("git push", upload), (upload, "scp log.txt host:log.txt")] {
+        let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
+        let workflow = flow(&[BACKUP, &tolerated, &format!("name: Then, run: '{then}'")]);
+        let job = backup("").script("Try", script, &[]).prints(EXIT_1);
+        check(&history(&workflow, 9, |_| job.clone().script("Then", then, &[]))).exits(1);
+    }
     let workflow = flow(&[&first, "name: Save, run: git push"]);
     for says in ["", "HTTP 403 Forbidden\nnothing to commit\n"] {
         let job = Job::new("sync").script("Send", upload, &[]).prints(&format!("{says}{EXIT_1}"));
@@ -473,4 +489,10 @@ fn an_optional_secret_excuses_only_the_work_that_it_guards() {
         fixture.0.manifest(&format!("{BY_RUNS}optional_secrets = ['EXTRA']"));
         freshdog(&fixture.0, "--only outputs,runs").github(&fixture.1).json().exits(code);
     }
+}
+
+#[test]
+fn an_error_in_a_list_of_results_counts() {
+    let says = |age: i64| if age < 8 { "- prices: 401 Unauthorized" } else { "done" };
+    check(&history(&flow(&[BACKUP]), 25, |age| backup(says(age)))).exits(1);
 }

@@ -10,6 +10,7 @@ use super::headers::Header;
 use super::named_files;
 use super::types::{Condition, Duty, Opens, Plan, PlannedJob, PlannedStep};
 use crate::model::CredentialKind;
+use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::names::{self, ShownName};
 use crate::workflow::classify::step_role::{self, Role};
@@ -18,6 +19,7 @@ use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{self, watchdog};
 use crate::workflow::interpret::run::{Gate, JobRun, Scenario, StepRun, Trace};
 use crate::workflow::interpret::value::{Name, Origin, Truth};
+use crate::workflow::syntax::expression::{Comparison, Expr, Func};
 use crate::workflow::syntax::{File, Step, Text};
 
 /// For how many variables the run is followed again without that variable.
@@ -131,7 +133,12 @@ fn steps(
 }
 
 fn written_by(item: &WorkItem) -> Option<WriteKind> {
-    item.kind().or(item.call.is_some_and(step_role::is_upload).then_some(WriteKind::Other))
+    let pushes = |git: GitCommand| git.verb == "push" && !git.deletes();
+    match item.call {
+        Some(call) if GitCommand::of(call).is_some_and(pushes) => Some(WriteKind::Commit),
+        Some(call) if step_role::is_upload(call) => Some(WriteKind::Other),
+        _ => item.kind(),
+    }
 }
 
 fn headers(trace: &Trace, step: &Step, runs: &[&StepRun]) -> Vec<Header> {
@@ -167,7 +174,8 @@ fn condition(text: Option<&Text>, gate: &Gate) -> Option<Condition> {
         |starts: &[&str]| read.iter().any(|it| starts.iter().any(|start| it.starts_with(start)));
     let has = |origin: Origin| gate.origins.has(&origin);
     let is_by_cache = read.iter().any(|context| context.ends_with("cache-hit"));
-    let is_by_failure = text.is_some_and(|text| asks_for_a_failure(&text.value));
+    let is_by_failure =
+        text.is_some_and(|text| text.condition().holes.iter().any(|it| asks_for_a_failure(&it.1)));
     let opens = match gate.healthy() {
         _ if is_by_cache => Opens::Sometimes,
         Truth::Yes => Opens::Always,
@@ -188,20 +196,35 @@ fn condition(text: Option<&Text>, gate: &Gate) -> Option<Condition> {
 }
 
 /// Whether a condition opens when an earlier step has failed, by its outcome or by its own word.
-fn asks_for_a_failure(condition: &str) -> bool {
+fn asks_for_a_failure(condition: &Expr) -> bool {
     static FAILURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(concat!(
-            r"\.(outcome|result|outputs\.[\w-]+)(=='(failure|failed|error)'|!='(success|ok)')|",
+            r"\.(outcome|result|outputs\.[\w-]+)(=='(failure|failed|error|timeout)'|!='(success|ok)')|",
             r"\.outputs\.([\w-]*[_-])?(failed|failure|error)(=='true'|!='false')|",
             r"\.outputs\.([\w-]*[_-])?(ok|success|succeeded)(!='true'|=='false')"
         ))
         .ok()
     });
-    let compact = condition.to_lowercase().replace(' ', "");
-    let is_failure = |arm: &str| FAILURE.as_ref().is_some_and(|failure| failure.is_match(arm));
-    !compact.contains("!(")
-        && compact.split("||").all(|arm| is_failure(arm) || arm.contains("failure()"))
-        && is_failure(&compact)
+    // Such an arm lets a person force the step, or is about a failure too.
+    let is_aside = |arm: &Expr| {
+        let mut reads_input = false;
+        arm.walk(&mut |it| reads_input |= it.dotted().is_some_and(|it| it.contains("inputs.")));
+        matches!(arm, Expr::Call(Func::Trouble, _)) || (reads_input && !matches!(arm, Expr::Not(_)))
+    };
+    match condition {
+        Expr::And(all) => all.iter().any(asks_for_a_failure),
+        Expr::Or(arms) => {
+            arms.iter().any(asks_for_a_failure)
+                && arms.iter().all(|arm| is_aside(arm) || asks_for_a_failure(arm))
+        }
+        Expr::Compare(how @ (Comparison::Equal | Comparison::Unequal), left, right) => {
+            let sign = if *how == Comparison::Equal { "==" } else { "!=" };
+            let (name, word) = (left.dotted().unwrap_or_default(), right.literal().unwrap_or(""));
+            let test = format!("{name}{sign}'{}'", word.to_lowercase());
+            FAILURE.as_ref().is_some_and(|failure| failure.is_match(&test))
+        }
+        _ => false,
+    }
 }
 
 fn gating_variables(file: &File, healthy: &Trace, main: &[WorkItem]) -> Vec<String> {

@@ -58,7 +58,7 @@ pub struct PlannedStep {
     pub handlers: Vec<usize>,
     /// Another step's condition reads its outputs.
     pub decides: bool,
-    /// What it delivers, apart from git's commits and pushes. An upload is `Other`.
+    /// What it delivers. An upload is `Other`.
     pub writes: Vec<WriteKind>,
     pub is_action: bool,
     /// It runs tests or a linter. These print errors on purpose, and may be allowed to fail.

@@ -283,9 +283,9 @@ fn path_printed(call: &Call) -> Option<Value> {
 }
 
 fn date(call: &Call) -> Value {
-    let format = call.words.iter().find_map(|word| word.text.strip_prefix('+'));
+    let format = call.words.iter().rev().find_map(|word| word.text.strip_prefix('+'));
     let is_hour = matches!(format, Some("%H" | "%-H" | "%k" | "%H%M" | "%H:%M"));
-    let is_given = call.option(&["-d", "--date"]).is_some()
+    let is_given = call.option(&["-d", "--date"]).is_some_and(|time| time.known().is_none())
         || call.words.iter().any(|word| word.origins.has(&Origin::Schedule));
     Value::something().from(if is_hour && !is_given { Origin::Hour } else { Origin::Date })
 }

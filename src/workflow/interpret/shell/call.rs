@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::workflow::interpret::paths::WORKSPACE;
 use crate::workflow::interpret::value::{Value, Values};
 use crate::workflow::syntax::Memo;
 
@@ -98,6 +99,7 @@ impl Call {
         let rest = self.words.iter().skip(1).take_while(shown);
         let rest = rest.take_while(|word| !word.text.starts_with('-') && !word.text.contains(':'));
         let count = if self.program() == "git" { 1 } else { 2 };
-        rest.take(count).fold(first, |all, word| format!("{all} {}", word.text))
+        let all = rest.take(count).fold(first, |all, word| format!("{all} {}", word.text));
+        all.replace(&format!("{WORKSPACE}/"), "./")
     }
 }
