@@ -19,7 +19,7 @@ fn jobs(targets: &mut Targets) {
     for (what, ending, rest, age, format, code) in [
         ("missing outputs", "jsonl", DAILY, 1, "json", 1),
         ("globs in one folder", "*", DAILY, 1, "json", 0),
-        ("waivers", "json", &waived, 30, "json", 3),
+        ("waivers", "json", &waived, 30, "json", 0),
         ("jobs as HTML", "json", DAILY, 1, "html", 0),
         ("workflows", "json", "workflow = 'job-#.yml'\n", 1, "json", 3),
     ] {
