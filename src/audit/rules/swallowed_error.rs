@@ -41,7 +41,7 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
             };
             let own = match step.iter().take(room).find_map(|item| hidden_by_step(&job, item)) {
                 Some(whole) => vec![whole.into()],
-                None => merged(step.iter().filter_map(in_script)),
+                None => merged(step.iter().filter_map(in_script), &is_ignored),
             };
             let delivers = step.iter().any(|item| item.role == Role::Publish);
             for finding in own.into_iter().take(room) {
@@ -93,18 +93,25 @@ fn summed_up(mut findings: Vec<Finding>) -> Vec<Finding> {
         let mut others: Vec<String> = others.map(|it| format!("`{}`", it.check.subject)).collect();
         others.dedup();
         for first in &mut findings {
-            first.check.message += &format!("; so too for {}", words::some_of(&others));
+            others.retain(|other| *other != format!("`{}`", first.check.subject));
+            if !others.is_empty() {
+                first.check.message += &format!("; so too for {}", words::some_of(&others));
+            }
         }
     }
     findings
 }
 
 /// A step's findings, with only the first of those that one repair deals with.
-fn merged(all: impl Iterator<Item = Finding>) -> Vec<Finding> {
+fn merged(all: impl Iterator<Item = Finding>, is_ignored: impl Fn(&Check) -> bool) -> Vec<Finding> {
     let mut kept: Vec<Finding> = Vec::new();
     for finding in all {
-        let is_same =
-            |old: &&mut Finding| !old.edits.is_empty() && old.check.fix == finding.check.fix;
+        let is_same = |old: &&mut Finding| {
+            !old.edits.is_empty()
+                && old.check.fix == finding.check.fix
+                && !is_ignored(&old.check)
+                && !is_ignored(&finding.check)
+        };
         match kept.iter_mut().find(is_same) {
             Some(old) => old.edits.extend(finding.edits),
             None => kept.push(finding),
@@ -247,7 +254,9 @@ fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
     // In a test of pull requests, a job that may fail is an experiment, such as a nightly compiler.
     let is_experiment = cx.workflow.file.trigger("pull_request").is_some()
         && cx.trace.jobs.iter().any(|other| !other.continues_on_error)
-        && !items.iter().any(WorkItem::delivers);
+        && !items
+            .iter()
+            .any(|it| it.delivers() || it.step.is_some_and(|run| run.received.has_secret()));
     if is_experiment || flag.source.text.contains(&format!("needs.{id}.")) {
         return None;
     }
@@ -285,11 +294,13 @@ fn unchecked_request(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<
         let is_parsed = |later: &Call| {
             later.words.iter().any(|word| word.text.trim_start_matches("./") == file)
                 && later.handling == Handling::Stops
-                && listed("jq bash sh tar unzip gunzip", later.program())
+                && (listed("bash sh tar unzip gunzip", later.program())
+                    || (later.program() == "jq" && later.has_short('e')))
         };
+        let calls = item.job.steps.iter().flat_map(|run| run.calls());
         !shows_status
             && committed_paths::is_committed(&cx.workflow.summary.deliveries, file)
-            && !item.job.steps.iter().flat_map(|run| run.calls()).any(is_parsed)
+            && !calls.skip_while(|it| !std::ptr::eq(*it, call)).any(is_parsed)
     });
     // The script may look at an answer that it keeps, and then fail or tell a later step.
     let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();

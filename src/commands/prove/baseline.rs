@@ -41,8 +41,10 @@ pub struct Baseline {
     past: Option<Fact<Lineages>>,
     /// The files as the job left them.
     result: Option<Snapshot>,
-    /// The job has changed or deleted some of them, or left none.
+    /// The job has changed some of them, or left none.
     is_altered: bool,
+    /// The job has deleted some of them.
+    has_lost: bool,
 }
 
 fn is_on_disk(output: &Output, context: &Context) -> bool {
@@ -68,15 +70,17 @@ fn is_changed(file: &Compared) -> bool {
     file.delta == Delta::Changed
 }
 
-async fn has_uncommitted_change(output: &Arc<Output>, context: &Context) -> Fact<bool> {
+/// Whether the followed output asks for work that the history does not show yet, or does not explain
+/// why its follower `has_lost` a file.
+async fn is_at_odds(output: &Arc<Output>, has_lost: bool, context: &Context) -> Fact<bool> {
     if output.spec.landing != Landing::Commit || !is_on_disk(output, context) {
-        return Ok(false);
+        return Ok(has_lost);
     }
     let (checkout, remote) = (context.checkout()?, context.local()?.remote.clone());
     let files = snapshot(output, context).await?.since_commit(checkout, remote, "HEAD", output)?;
     let ignored = worktree::ignored(checkout, output)?;
     Ok(files.iter().any(|it| is_changed(it) && !ignored.contains(&it.file.name))
-        || worktree::lost_a_member(checkout, output, "HEAD")?)
+        || (has_lost && !worktree::lost_a_member(checkout, output, "HEAD")?))
 }
 
 async fn snapshot(output: &Arc<Output>, context: &Context) -> Fact<Snapshot> {
@@ -129,6 +133,7 @@ impl Baseline {
             past,
             result: None,
             is_altered: false,
+            has_lost: false,
         }
     }
 
@@ -141,6 +146,7 @@ impl Baseline {
             past: None,
             result: None,
             is_altered: false,
+            has_lost: false,
         }
     }
 
@@ -158,7 +164,7 @@ impl Baseline {
         let Some(upstream) = upstream.filter(|it| !is_output_of(due.job, it)) else {
             return checks;
         };
-        if has_uncommitted_change(&upstream, context).await.unwrap_or(true) {
+        if is_at_odds(&upstream, self.has_lost, context).await.unwrap_or(true) {
             return checks;
         }
         let (own, upstream) = (Observe(self.output.clone()), Observe(upstream));
@@ -216,14 +222,14 @@ impl Baseline {
             Before::Clock(_) => Vec::new(),
         };
         result.discount_repeats(&mut files, output);
-        let has_lost = match &self.before {
+        self.has_lost = match &self.before {
             Before::Files(Ok(before)) => result.first_deleted(before).is_some(),
             Before::Start(Start { commit: Ok(commit), .. }) if is_committed => {
                 worktree::lost_a_member(context.checkout()?, output, commit).unwrap_or(true)
             }
             _ => false,
         };
-        self.is_altered = has_lost || files.is_empty() || files.iter().any(is_changed);
+        self.is_altered = files.is_empty() || files.iter().any(is_changed);
         let ignored = if is_committed {
             context.checkout().and_then(|checkout| worktree::ignored(checkout, output))
         } else {

@@ -47,7 +47,7 @@ pub fn is_aside(line: &[u8]) -> bool {
     static ASIDE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         // An item with a label, as in "- prices: 401", is a result.
         compile(concat!(
-            r"^[-+]\w|^[-+*]\s([^:]*$|(fix|feat|chore|docs)\b)|",
+            r#"^[-+]["\w]|^[-+*]\s([^:]*$|fix|feat|chore|docs)|"#,
             r"slack|discord|telegram|notif|codecov|sentry|telemetry|optional"
         ))
     });

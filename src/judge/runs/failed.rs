@@ -193,9 +193,13 @@ fn tolerated(leg: &Leg<'_>, step: Option<&PlannedStep>, lapse: Lapse) -> Lapse {
     // Such as removing an old release, before the new one is made.
     let later = ran().skip_while(|(_, it)| !std::ptr::eq(*it, step)).skip(1);
     let mut later = later.filter(|(_, it)| it.tolerated_at.is_none());
-    // Two uploads may go to different places, so neither stands in for the other.
+    // Two uploads may go to different places, so one stands in only for the same command.
     let is_redone = |kind: &WriteKind| *kind != WriteKind::Other && step.writes.contains(kind);
-    let is_alike = |it: &PlannedStep| step.writes.is_empty() || it.writes.iter().any(is_redone);
+    let is_alike = |it: &PlannedStep| {
+        step.writes.is_empty()
+            || it.writes.iter().any(is_redone)
+            || (it.script.is_some() && it.script == step.script)
+    };
     let is_published =
         step.duty == Duty::Publish && later.any(|(_, it)| it.duty == Duty::Publish && is_alike(it));
     let has_other_work = ran().any(|(_, it)| it.duty.is_work() && it.tolerated_at.is_none());

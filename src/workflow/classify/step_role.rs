@@ -13,7 +13,7 @@ use super::vocabulary::{
 use super::watchdog;
 use crate::workflow::interpret::run::{JobRun, StepRun};
 use crate::workflow::interpret::shell::Call;
-use crate::workflow::interpret::value::Truth;
+use crate::workflow::interpret::value::{Truth, Value};
 use crate::workflow::syntax::{Step, Text};
 
 /// From least to most important.
@@ -115,17 +115,20 @@ pub fn is_upload(call: &Call) -> bool {
 fn of_request(call: &Call) -> Role {
     let has =
         |marks: &[&str]| call.words.iter().any(|w| marks.iter().any(|mark| w.text.contains(mark)));
-    let keeps_answer = call.captured
-        || call.piped_to.is_some()
-        || files_written::target(call).is_some_and(|file| &*file.text != "/dev/null");
-    let waits_for_server = call.is_retried
-        && has(&["http://localhost", "http://127.0.0.1"])
-        && !(keeps_answer || has(&["https://", "--data", "POST"]) || call.has(&["-d"]));
+    let is_local = |word: &Value| {
+        let host = word.text.trim_start_matches("http://").trim_start_matches("https://");
+        host.starts_with("localhost") || host.starts_with("127.0.0.1")
+    };
+    let works = call.captured
+        || files_written::target(call).is_some_and(|file| &*file.text != "/dev/null")
+        || has(&["--data", "POST"])
+        || call.has(&["-d", "-x", "--proxy"]);
+    let waits_for_server = call.is_retried && call.words.iter().any(is_local) && !works;
     if has(&["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."]) {
         Role::Side
     } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))
         || waits_for_server
-        || has(&["/releases/download/", "/releases/latest/download/"])
+        || has(&["/releases/download/", "/releases/latest/download/", ".gpg"])
     {
         Role::Setup
     } else {

@@ -70,6 +70,9 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         };
         self.call.is_some_and(manages_containers)
             || self.call.and_then(GitCommand::of).is_some_and(|git| git.deletes())
+            || self.call.is_some_and(|call| {
+                call.has(&["--fix", "pre-commit"]) || call.program() == "pre-commit"
+            })
             || self.what().split(' ').any(says_so)
     }
 

@@ -5,7 +5,7 @@ use crate::workflow::classify::names::{self, ShownName};
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::{self, work};
 use crate::workflow::interpret::run::{Event, Scenario};
-use crate::workflow::syntax::expression::{Comparison, Expr};
+use crate::workflow::syntax::expression::{Comparison, Expr, Func};
 use crate::workflow::syntax::{Files, load};
 
 /// Each is a job and its step. A job that calls another workflow has no step here.
@@ -20,11 +20,18 @@ impl Files for Alone {
     }
 }
 
-/// A test such as `vars.DEBUG == 'true'`. A test that a setting exists guards the work itself.
+/// A test such as `vars.DEBUG == 'true'`. A test that a variable exists guards the work itself.
 fn is_switch(condition: &Expr) -> bool {
-    let Expr::Compare(Comparison::Equal, setting, value) = condition else { return false };
-    let is_setting = |name: String| name.starts_with("vars.") || name.contains("inputs.");
-    value.literal() == Some("true") && setting.dotted().is_some_and(is_setting)
+    let reads = |expr: &Expr, root: &str| expr.dotted().is_some_and(|name| name.contains(root));
+    match condition {
+        Expr::Compare(Comparison::Equal, setting, _) => {
+            reads(setting, "vars.") || reads(setting, "inputs.")
+        }
+        Expr::And(all) => {
+            all.iter().all(|it| is_switch(it) || matches!(it, Expr::Call(Func::Always, _)))
+        }
+        other => reads(other, "inputs."),
+    }
 }
 
 impl MainSteps {

@@ -79,3 +79,14 @@ fn an_ignore_hides_none_of_the_findings_that_are_told_together() {
         assert!(checks(&report, "waiver").is_empty());
     }
 }
+
+#[test]
+fn an_ignored_line_is_not_repaired_with_its_neighbours() {
+    let folder = Folder::with_case(
+        "- run: |\n    curl -s https://example.com/a -o a.json\n    \
+         curl -s https://example.com/b -o b.json # freshdog: ignore[swallowed-error] it may be gone\n\
+         - run: git add a.json b.json && git commit -m data && git push",
+    );
+    let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
+    assert_eq!(patch.matches("curl --fail").count(), 1, "{patch}");
+}

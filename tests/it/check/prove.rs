@@ -203,7 +203,7 @@ fn a_job_with_nothing_to_prove_is_not_reviewable() {
 fn an_output_that_follows_must_change_only_once_it_is_behind() {
     let repo = job("", "path = 'out'\nfollows = 'data'");
     prove(&repo, "", "true").run().exits(0).says("1 job");
-    for script in ["rm out", "echo new > data/a", "rm data/a"] {
+    for script in ["rm out", "echo new > data/a"] {
         prove(&repo, "", script).run().exits(1);
         repo.git(&["checkout", "."]);
     }
@@ -222,8 +222,13 @@ fn a_deployment_of_the_jobs_own_commit_is_left_to_check() {
 #[test]
 fn an_output_that_follows_may_not_lose_a_file_and_ignores_what_git_does() {
     let repo = job("", "path = 'site'\nfollows = 'data'");
-    repo.write("site/a", "a").write("site/b", "b").write(".gitignore", "*.tmp\n");
+    repo.write("data/b", "b")
+        .write("site/a", "a")
+        .write("site/b", "b")
+        .write(".gitignore", "*.tmp\n");
     repo.commit(hours_ago(1)).write("data/x.tmp", "left over");
     prove(&repo, "", "true").run().exits(0);
     prove(&repo, "", "rm site/a").run().exits(1);
+    repo.git(&["checkout", "."]);
+    prove(&repo, "", "rm data/a site/a").run().exits(0);
 }

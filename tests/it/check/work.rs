@@ -404,6 +404,7 @@ fn a_fallback_that_waits_for_a_steps_own_word_of_failure_is_no_skip() {
         "failed == 'true' || inputs.force",
         "failed == 'true' && (github.event_name == 'schedule' || inputs.retry)",
         "failed == 'true' && !(inputs.dry)",
+        "failed == 'true' || github.event_name == 'workflow_dispatch'",
         "status == 'failed' || steps.b.outputs.status == 'timeout'",
     ] {
         let again = format!("name: Again, run: ./again, if: steps.b.outputs.{test}");
@@ -443,6 +444,8 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
     for (script, then, says) in [
         ("git push origin :nightly", "gh release create nightly", ""),
         ("git commit -am data", "git push", ""),
+        ("git tag nightly && git push origin nightly", "gh release upload nightly a.zip", ""),
+        (upload, upload, ""),
         ("./save.py", "true", "HTTP 429\nfetched 300 rows\nnothing to commit\n"),
     ] {
         let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
@@ -450,7 +453,11 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
         let job = backup("").script("Try", script, &[]).prints(&format!("{says}{EXIT_1}"));
         check(&history(&workflow, 9, |_| job.clone().script("Then", then, &[]))).exits(0);
     }
-    for (script, then) in [("git push", upload), (upload, "scp log.txt host:log.txt")] {
+    for (script, then) in [
+        ("git push", upload),
+        ("git push", "git tag v1 && git push origin v1"),
+        (upload, "scp log.txt host:log.txt"),
+    ] {
         let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
         let workflow = flow(&[BACKUP, &tolerated, &format!("name: Then, run: '{then}'")]);
         let job = backup("").script("Try", script, &[]).prints(EXIT_1);

@@ -197,9 +197,12 @@ fn a_run_that_built_but_skipped_its_upload_did_no_work() {
     let job = Job::new("send").step("Make", "success").step("Send", "skipped");
     github.repo().run("send.yml", hours_ago(2)).event("push").job(job);
     check().exits(1).says("skipped the step `Send`");
-    for (test, code) in
-        [("vars.DEBUG == 'true'", 0), ("vars.BUCKET != ''", 1), ("env.KEY && !inputs.dry_run", 1)]
-    {
+    for (test, code) in [
+        ("always() && vars.DEBUG == '1'", 0),
+        ("inputs.debug", 0),
+        ("vars.BUCKET != ''", 1),
+        ("env.KEY && !inputs.dry_run", 1),
+    ] {
         repo.workflow("send.yml", &workflow.replace("env.KEY", test)).commit(days_ago(80));
         check().exits(code);
     }

@@ -124,6 +124,11 @@ fn steps(
             handlers: readers.get(&format!("steps.{id}.outcome")).cloned().unwrap_or_default(),
             decides: deciding.contains(&format!("steps.{id}.outputs")),
             writes: delivering.iter().filter(is_own).filter_map(|item| written_by(item)).collect(),
+            script: step
+                .run
+                .as_ref()
+                .filter(|_| duty(step) == Some(Duty::Publish))
+                .map(|it| it.value.clone()),
             is_action: step.uses.is_some(),
             is_test: is_test(step, runs),
             headers: headers(trace, step, runs),
@@ -133,7 +138,13 @@ fn steps(
 }
 
 fn written_by(item: &WorkItem) -> Option<WriteKind> {
-    let pushes = |git: GitCommand| git.verb == "push" && !git.deletes();
+    let runs = |verb: &str| {
+        let calls = item.step.iter().flat_map(|run| run.calls());
+        calls.filter_map(GitCommand::of).any(|git| git.verb == verb)
+    };
+    // A push of a tag alone delivers no commit.
+    let pushes =
+        |git: GitCommand| git.verb == "push" && !git.deletes() && (runs("commit") || !runs("tag"));
     match item.call {
         Some(call) if GitCommand::of(call).is_some_and(pushes) => Some(WriteKind::Commit),
         Some(call) if step_role::is_upload(call) => Some(WriteKind::Other),
@@ -207,9 +218,13 @@ fn asks_for_a_failure(condition: &Expr) -> bool {
     });
     // Such an arm lets a person force the step, or is about a failure too.
     let is_aside = |arm: &Expr| {
-        let mut reads_input = false;
-        arm.walk(&mut |it| reads_input |= it.dotted().is_some_and(|it| it.contains("inputs.")));
-        matches!(arm, Expr::Call(Func::Trouble, _)) || (reads_input && !matches!(arm, Expr::Not(_)))
+        let mut is_manual = false;
+        arm.walk(&mut |it| {
+            is_manual |= it.dotted().is_some_and(|it| it.contains("inputs."))
+                || it.literal() == Some("workflow_dispatch");
+        });
+        matches!(arm, Expr::Call(Func::Trouble, _))
+            || (is_manual && !matches!(arm, Expr::Not(_) | Expr::Compare(Comparison::Unequal, ..)))
     };
     match condition {
         Expr::And(all) => all.iter().any(asks_for_a_failure),

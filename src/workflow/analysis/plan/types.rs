@@ -60,6 +60,8 @@ pub struct PlannedStep {
     pub decides: bool,
     /// What it delivers. An upload is `Other`.
     pub writes: Vec<WriteKind>,
+    /// Its script, if it delivers something.
+    pub script: Option<String>,
     pub is_action: bool,
     /// It runs tests or a linter. These print errors on purpose, and may be allowed to fail.
     pub is_test: bool,

@@ -42,8 +42,8 @@ pub(super) struct Ended<'a> {
     pub outputs: Rc<Values>,
     /// It may have outputs that are not listed.
     pub opaque: bool,
-    /// Its script and the files that it runs. If one names an output, assume that nothing else
-    /// writes that output.
+    /// Its script and the files that it runs. If the shell can print an output, assume that nothing
+    /// else writes that output.
     pub scripts: Vec<&'a Text>,
     /// What decided whether it ran.
     pub origins: Origins,
@@ -52,6 +52,18 @@ pub(super) struct Ended<'a> {
 impl Ended<'_> {
     fn mentions(&self, text: &str) -> bool {
         self.scripts.iter().any(|script| script.value.to_ascii_lowercase().contains(text))
+    }
+
+    /// The name may also stand in a program's code, as in Python's `print("go=true")`.
+    fn is_printed_by_shell(&self, name: &str) -> bool {
+        let entry = format!("{name}=");
+        let mut lines = self.scripts.iter().flat_map(|script| script.value.lines());
+        lines.any(|line| {
+            let line = line.to_ascii_lowercase();
+            line.split_once(&entry).is_some_and(|(before, _)| {
+                before.trim().is_empty() || before.contains("echo ") || before.contains("printf ")
+            })
+        })
     }
 
     fn lacks(&self, name: &str) -> bool {
@@ -64,9 +76,7 @@ impl Ended<'_> {
     fn output(&self, name: &str) -> Value {
         let value = match self.outputs.get(name) {
             Some(value) => value.clone(),
-            None if self.opaque && !self.mentions(&format!("{name}=")) => {
-                Value::unknown().into_text()
-            }
+            None if self.opaque && !self.is_printed_by_shell(name) => Value::unknown().into_text(),
             None => Value::empty(),
         };
         match self.ran {
