@@ -1,5 +1,7 @@
 //! Comments of the form `# freshdog: ignore[RULE] reason`, which set a finding aside.
 
+use std::cell::LazyCell;
+
 use std::ops::RangeInclusive;
 
 use crate::model::{Check, Rule, Status, Via};
@@ -31,6 +33,10 @@ impl Ignore<'_> {
 
 fn read(source: &Source) -> Vec<Ignore<'_>> {
     let mut found = Vec::new();
+    // This search is far quicker than the one below, and most files have no such comment.
+    if !source.text.contains("freshdog:") {
+        return found;
+    }
     for (offset, mark) in source.text.match_indices("freshdog:").take(MAX_PER_FILE) {
         let (before, after) = source.text.split_at(offset);
         let Some(code) = before.trim_end_matches(' ').strip_suffix('#') else { continue };
@@ -70,7 +76,8 @@ fn rest_of_item<'a>(mut lines: impl Iterator<Item = &'a str>) -> usize {
 
 /// Whether a comment in the workflow's own files sets a check aside.
 pub fn is_ignored(workflow: &Workflow) -> impl Fn(&Check) -> bool {
-    let ignores: Vec<Ignore> = workflow.file.sources().flat_map(|source| read(source)).collect();
+    let ignores: LazyCell<Vec<Ignore>, _> =
+        LazyCell::new(|| workflow.file.sources().flat_map(|source| read(source)).collect());
     move |check| ignores.iter().any(|it| !it.reason.is_empty() && it.covers(check))
 }
 

@@ -1,6 +1,6 @@
 //! Escapes text from a repository or a server, so that it is safe to show.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use regex::Regex;
 
@@ -93,20 +93,24 @@ pub fn command_property(text: &str) -> String {
 /// Stars out what may be a secret in a quoted source: a URL's credentials and query, a `command`,
 /// and anything shaped like a GitHub token. Every byte keeps its offset.
 pub fn mask_secrets(text: &str) -> String {
-    static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-        let shapes = [
-            r#"://([^\s/"']*)@"#,
-            r#"://([^\s/"':]*:[^\s"']*)@"#,
-            r#"(\w+:[^\s/"'@]+)@\w"#,
-            r#"(?:://[^\s"'?]*)\?([^\s"']*)|\w\?(\w+=[^\s"']*)"#,
-            r#"["'](?i:bearer|basic|token) ([^\s"']+)["']"#,
+    // Compiling a shape takes longer than a short report, so each waits until its mark is seen.
+    const SHAPES: [(&str, &str); 7] = [
+        ("://", r#"://([^\s/"']*)@"#),
+        ("://", r#"://([^\s/"':]*:[^\s"']*)@"#),
+        ("@", r#"(\w+:[^\s/"'@]+)@\w"#),
+        ("?", r#"(?:://[^\s"'?]*)\?([^\s"']*)|\w\?(\w+=[^\s"']*)"#),
+        (" ", r#"["'](?i:bearer|basic|token) ([^\s"']+)["']"#),
+        (
+            "command",
             r#"\bcommand["']?\s*=\s*(?:"""(?s:(.*?))"""|'''(?s:(.*?))'''|"((?:[^"\\\n]|\\.)*)|'([^'\n]*))"#,
-            r"\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{16,})",
-        ];
-        shapes.into_iter().filter_map(|shape| Regex::new(shape).ok()).collect()
-    });
+        ),
+        ("_", r"\b(?:gh[pousr]|github_pat)_([A-Za-z0-9_.-]{16,})"),
+    ];
+    static COMPILED: [OnceLock<Option<Regex>>; 7] = [const { OnceLock::new() }; 7];
+    let marked = SHAPES.iter().zip(&COMPILED).filter(|((mark, _), _)| text.contains(mark));
+    let shapes = marked.flat_map(|((_, shape), it)| it.get_or_init(|| Regex::new(shape).ok()));
     let mut masked = text.to_owned();
-    for found in SECRETS.iter().flat_map(|secrets| secrets.captures_iter(text)) {
+    for found in shapes.flat_map(|shape| shape.captures_iter(text)) {
         for secret in found.iter().skip(1).flatten() {
             let stars = secret.as_str().bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' });
             masked.replace_range(secret.range(), &stars.collect::<String>());

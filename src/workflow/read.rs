@@ -34,16 +34,23 @@ pub struct Workflow {
 impl Workflow {
     /// A workflow without a schedule is only parsed: its summary is empty.
     pub fn read(path: &str, bytes: &[u8], files: &dyn Files) -> Workflow {
-        Workflow::read_then(path, bytes, files, &Scenario::default(), |_, _| {})
+        Workflow::read_then(path, bytes, files, &Scenario::default(), |workflow, trace| {
+            workflow.plan = plan::build(&workflow.file, trace);
+            for credential in &mut workflow.summary.credentials {
+                credential.required |= credential.kind == CredentialKind::Variable
+                    && workflow.plan.gating_variables.contains(&credential.name);
+            }
+        })
     }
 
-    /// Also shows `then` the healthy run of a scheduled workflow, which is too large to keep.
+    /// Makes no plan, which is needed only to judge real runs. In its place, `then` is shown the
+    /// healthy run of a scheduled workflow, which is too large to keep.
     pub fn read_then(
         path: &str,
         bytes: &[u8],
         files: &dyn Files,
         healthy: &Scenario,
-        then: impl FnOnce(&Workflow, &Trace),
+        then: impl FnOnce(&mut Workflow, &Trace),
     ) -> Workflow {
         let file = match load(path, bytes, files) {
             Ok(file) => Arc::new(file),
@@ -72,17 +79,12 @@ impl Workflow {
             Summary { credentials: found.credentials, ..summary::build(&file, &trace) };
         (workflow.skips, workflow.partial_skips) =
             found.skips.into_iter().partition(|skip| skip.is_main);
-        workflow.plan = plan::build(&file, &trace);
-        for credential in &mut workflow.summary.credentials {
-            credential.required |= credential.kind == CredentialKind::Variable
-                && workflow.plan.gating_variables.contains(&credential.name);
-        }
         if found.is_partial && !trace.cut_short {
             workflow.summary.not_followed.push(format!(
                 "{path} has too many secrets and variables to follow the absence of each"
             ));
         }
-        then(&workflow, &trace);
+        then(&mut workflow, &trace);
         workflow
     }
 

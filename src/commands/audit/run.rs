@@ -148,12 +148,13 @@ fn read(found: &search::Found, here: &Path, invocation: &Invocation) -> Vec<Audi
     let read = in_parallel(&files, size, |(file, is_asked, root, name)| {
         let (shown, files, mut started) = (shown(file, here), OnDisk(root), None);
         let workflow = match workflows::read_limited(file) {
-            Ok(bytes) if *is_asked => {
+            Ok(bytes) => {
                 Workflow::read_then(&shown, &bytes, &files, &audit::healthy(), |workflow, trace| {
-                    started = audit::start(workflow, trace, *name).map(|it| (shown.clone(), it));
+                    let findings = is_asked.then(|| audit::start(workflow, trace, *name));
+                    started = findings.flatten().map(|it| (shown.clone(), it));
                 })
             }
-            _ => workflows::read_file(file, &shown, &files),
+            Err(_) => workflows::read_file(file, &shown, &files),
         };
         (workflow, started)
     });

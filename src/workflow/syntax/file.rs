@@ -88,7 +88,7 @@ pub struct Step {
     /// The local action that `uses` names.
     pub action: Option<Arc<Action>>,
     pub(super) scripts: Arc<ScriptFiles>,
-    pub(super) script: OnceLock<Option<Script>>,
+    pub(super) script: OnceLock<Option<Arc<Script>>>,
     /// Cache of `known_actions::of_step`.
     pub known_action: Memo,
     /// Cache of what `step_role` reads from the text of the step.
@@ -100,7 +100,7 @@ pub struct Step {
 impl Step {
     /// `run` read as a shell script, or `None` where that fails. Parsed once, when first asked for.
     pub fn script(&self) -> Option<&Script> {
-        self.script.get_or_init(|| parse_script(self.run.as_deref()?)).as_ref()
+        self.script.get_or_init(|| parse_script(self.run.as_deref()?)).as_deref()
     }
 
     /// The action in lower case, without its version.

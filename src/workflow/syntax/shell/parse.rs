@@ -1,8 +1,9 @@
 //! tree-sitter's syntax tree to statements.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::{ControlFlow, Range};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
@@ -24,9 +25,18 @@ thread_local! {
 }
 
 /// `None` for a script that does not parse, or is past the limits on size and nesting.
-pub fn parse_script(text: &Text) -> Option<Script> {
-    let holes = text.template().holes.iter().map(|(range, _)| range.clone());
-    parse(&text.value, holes.collect(), 0)
+pub fn parse_script(text: &Text) -> Option<Arc<Script>> {
+    // Workflows that come from one template share most of their scripts.
+    static PARSED: LazyLock<Mutex<HashMap<String, Weak<Script>>>> = LazyLock::new(Mutex::default);
+    let known = PARSED.lock().ok().and_then(|parsed| parsed.get(&text.value)?.upgrade());
+    known.or_else(|| {
+        let holes = text.template().holes.iter().map(|(range, _)| range.clone());
+        let script = Arc::new(parse(&text.value, holes.collect(), 0)?);
+        if let Ok(mut parsed) = PARSED.lock() {
+            parsed.insert(text.value.clone(), Arc::downgrade(&script));
+        }
+        Some(script)
+    })
 }
 
 /// A script file, which has no `${{ }}`. Its offsets count from `start`.
