@@ -128,7 +128,8 @@ fn of_request(call: &Call) -> Role {
         Role::Side
     } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))
         || waits_for_server
-        || has(&["/releases/download/", "/releases/latest/download/", ".gpg"])
+        || has(&["/releases/download/", "/releases/latest/download/"])
+        || (call.piped_to.is_some() && has(&[".gpg"]))
     {
         Role::Setup
     } else {

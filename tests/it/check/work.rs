@@ -456,6 +456,7 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
     for (script, then) in [
         ("git push", upload),
         ("git push", "git tag v1 && git push origin v1"),
+        ("git push", "git push origin --tags"),
         (upload, "scp log.txt host:log.txt"),
     ] {
         let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
@@ -463,6 +464,9 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
         let job = backup("").script("Try", script, &[]).prints(EXIT_1);
         check(&history(&workflow, 9, |_| job.clone().script("Then", then, &[]))).exits(1);
     }
+    let mirror = format!("name: Then, run: '{upload}', env: {{AWS_PROFILE: mirror}}");
+    let job = backup("").script("Send", upload, &[]).prints(EXIT_1).script("Then", upload, &[]);
+    check(&history(&flow(&[BACKUP, &first, &mirror]), 9, |_| job.clone())).exits(1);
     let workflow = flow(&[&first, "name: Save, run: git push"]);
     for says in ["", "HTTP 403 Forbidden\nnothing to commit\n"] {
         let job = Job::new("sync").script("Send", upload, &[]).prints(&format!("{says}{EXIT_1}"));

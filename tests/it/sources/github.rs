@@ -200,6 +200,7 @@ fn a_run_that_built_but_skipped_its_upload_did_no_work() {
     for (test, code) in [
         ("always() && vars.DEBUG == '1'", 0),
         ("inputs.debug", 0),
+        ("vars.STAGE == 'production'", 1),
         ("vars.BUCKET != ''", 1),
         ("env.KEY && !inputs.dry_run", 1),
     ] {

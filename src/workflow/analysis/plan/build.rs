@@ -18,7 +18,7 @@ use crate::workflow::classify::vocabulary::{TEST_NAMES, TEST_PROGRAMS, listed};
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{self, watchdog};
 use crate::workflow::interpret::run::{Gate, JobRun, Scenario, StepRun, Trace};
-use crate::workflow::interpret::value::{Name, Origin, Truth};
+use crate::workflow::interpret::value::{Name, Origin, Truth, Value};
 use crate::workflow::syntax::expression::{Comparison, Expr, Func};
 use crate::workflow::syntax::{File, Step, Text};
 
@@ -124,11 +124,7 @@ fn steps(
             handlers: readers.get(&format!("steps.{id}.outcome")).cloned().unwrap_or_default(),
             decides: deciding.contains(&format!("steps.{id}.outputs")),
             writes: delivering.iter().filter(is_own).filter_map(|item| written_by(item)).collect(),
-            script: step
-                .run
-                .as_ref()
-                .filter(|_| duty(step) == Some(Duty::Publish))
-                .map(|it| it.value.clone()),
+            script: (duty(step) == Some(Duty::Publish)).then(|| script_with_env(step)).flatten(),
             is_action: step.uses.is_some(),
             is_test: is_test(step, runs),
             headers: headers(trace, step, runs),
@@ -137,14 +133,27 @@ fn steps(
     planned.collect()
 }
 
+fn script_with_env(step: &Step) -> Option<String> {
+    let env = step.env.iter().map(|(name, value)| format!("{}={}\n", name.value, value.value));
+    Some(env.collect::<String>() + &step.run.as_ref()?.value)
+}
+
 fn written_by(item: &WorkItem) -> Option<WriteKind> {
-    let runs = |verb: &str| {
-        let calls = item.step.iter().flat_map(|run| run.calls());
-        calls.filter_map(GitCommand::of).any(|git| git.verb == verb)
+    let calls = item.job.steps.iter().flat_map(|run| run.calls());
+    let tagging = calls.filter_map(GitCommand::of).filter(|git| git.verb == "tag");
+    let tags: Vec<&Value> = tagging.flat_map(|git| git.operands()).collect();
+    let mut own = item.step.iter().flat_map(|run| run.calls()).filter_map(GitCommand::of);
+    let commits = own.any(|git| git.verb == "commit");
+    // A push of tags alone delivers no commit.
+    let is_tag = |name: &&Value| {
+        name.text.contains("refs/tags/") || tags.iter().any(|tag| tag.text == name.text)
     };
-    // A push of a tag alone delivers no commit.
+    let only_tags = |git: &GitCommand| match git.operands().get(1..).unwrap_or_default() {
+        [] => git.has(&["--tags"]),
+        names => names.iter().all(is_tag),
+    };
     let pushes =
-        |git: GitCommand| git.verb == "push" && !git.deletes() && (runs("commit") || !runs("tag"));
+        |git: GitCommand| git.verb == "push" && !git.deletes() && (commits || !only_tags(&git));
     match item.call {
         Some(call) if GitCommand::of(call).is_some_and(pushes) => Some(WriteKind::Commit),
         Some(call) if step_role::is_upload(call) => Some(WriteKind::Other),

@@ -60,7 +60,7 @@ pub struct PlannedStep {
     pub decides: bool,
     /// What it delivers. An upload is `Other`.
     pub writes: Vec<WriteKind>,
-    /// Its script, if it delivers something.
+    /// Its script with its `env`, if it delivers something.
     pub script: Option<String>,
     pub is_action: bool,
     /// It runs tests or a linter. These print errors on purpose, and may be allowed to fail.

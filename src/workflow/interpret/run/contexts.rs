@@ -60,8 +60,12 @@ impl Ended<'_> {
         let mut lines = self.scripts.iter().flat_map(|script| script.value.lines());
         lines.any(|line| {
             let line = line.to_ascii_lowercase();
-            line.split_once(&entry).is_some_and(|(before, _)| {
-                before.trim().is_empty() || before.contains("echo ") || before.contains("printf ")
+            line.split_once(&entry).is_some_and(|(before, after)| {
+                let has_call = |code: &str| code.replace("$(", "").contains('(');
+                match before.rsplit_once("echo ").or(before.rsplit_once("printf ")) {
+                    Some((_, printed)) => !has_call(printed),
+                    None => before.trim().is_empty() && !has_call(after),
+                }
             })
         })
     }
