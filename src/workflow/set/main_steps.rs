@@ -25,8 +25,10 @@ fn is_switch(condition: &Expr) -> bool {
     let reads = |expr: &Expr, root: &str| expr.dotted().is_some_and(|name| name.contains(root));
     match condition {
         Expr::Compare(Comparison::Equal, setting, value) => {
-            matches!(value.literal(), Some("true" | "1" | "yes" | "on"))
-                && (reads(setting, "vars.") || reads(setting, "inputs."))
+            matches!(
+                value.literal().map(str::to_lowercase).as_deref(),
+                Some("true" | "1" | "yes" | "on")
+            ) && (reads(setting, "vars.") || reads(setting, "inputs."))
         }
         Expr::And(all) => {
             all.iter().all(|it| is_switch(it) || matches!(it, Expr::Call(Func::Always, _)))

@@ -446,6 +446,7 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
         ("git commit -am data", "git push", ""),
         ("git tag nightly && git push origin nightly", "gh release upload nightly a.zip", ""),
         (upload, upload, ""),
+        ("git push", "git tag -f latest HEAD; git push origin HEAD", ""),
         ("./save.py", "true", "HTTP 429\nfetched 300 rows\nnothing to commit\n"),
     ] {
         let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");
@@ -457,6 +458,7 @@ fn a_failed_delivery_is_not_excused_by_another_kind_or_by_an_empty_commit() {
         ("git push", upload),
         ("git push", "git tag v1 && git push origin v1"),
         ("git push", "git push origin --tags"),
+        ("git push", "git tag -f v1; git push origin tag +v1"),
         (upload, "scp log.txt host:log.txt"),
     ] {
         let tolerated = format!("name: Try, run: '{script}', continue-on-error: true");

@@ -198,7 +198,7 @@ fn a_run_that_built_but_skipped_its_upload_did_no_work() {
     github.repo().run("send.yml", hours_ago(2)).event("push").job(job);
     check().exits(1).says("skipped the step `Send`");
     for (test, code) in [
-        ("always() && vars.DEBUG == '1'", 0),
+        ("always() && vars.DEBUG == 'True'", 0),
         ("inputs.debug", 0),
         ("vars.STAGE == 'production'", 1),
         ("vars.BUCKET != ''", 1),

@@ -1,6 +1,6 @@
 //! Makes the plan from a healthy scheduled run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ptr::from_ref;
 use std::sync::LazyLock;
 
@@ -135,18 +135,22 @@ fn steps(
 
 fn script_with_env(step: &Step) -> Option<String> {
     let env = step.env.iter().map(|(name, value)| format!("{}={}\n", name.value, value.value));
-    Some(env.collect::<String>() + &step.run.as_ref()?.value)
+    Some(
+        env.collect::<BTreeSet<String>>().into_iter().collect::<String>()
+            + &step.run.as_ref()?.value,
+    )
 }
 
 fn written_by(item: &WorkItem) -> Option<WriteKind> {
     let calls = item.job.steps.iter().flat_map(|run| run.calls());
     let tagging = calls.filter_map(GitCommand::of).filter(|git| git.verb == "tag");
-    let tags: Vec<&Value> = tagging.flat_map(|git| git.operands()).collect();
+    let tags: Vec<&Value> = tagging.filter_map(|git| git.operands().first().copied()).collect();
     let mut own = item.step.iter().flat_map(|run| run.calls()).filter_map(GitCommand::of);
     let commits = own.any(|git| git.verb == "commit");
     // A push of tags alone delivers no commit.
     let is_tag = |name: &&Value| {
-        name.text.contains("refs/tags/") || tags.iter().any(|tag| tag.text == name.text)
+        let name = name.text.trim_start_matches('+');
+        name == "tag" || name.contains("refs/tags/") || tags.iter().any(|tag| &*tag.text == name)
     };
     let only_tags = |git: &GitCommand| match git.operands().get(1..).unwrap_or_default() {
         [] => git.has(&["--tags"]),
