@@ -1,7 +1,6 @@
 //! Comments of the form `# freshdog: ignore[RULE] reason`, which set a finding aside.
 
 use std::cell::LazyCell;
-
 use std::ops::RangeInclusive;
 
 use crate::model::{Check, Rule, Status, Via};

@@ -142,26 +142,30 @@ fn script_with_env(step: &Step) -> Option<String> {
 }
 
 fn written_by(item: &WorkItem) -> Option<WriteKind> {
-    let calls = item.job.steps.iter().flat_map(|run| run.calls());
-    let tagging = calls.filter_map(GitCommand::of).filter(|git| git.verb == "tag");
-    let tags: Vec<&Value> = tagging.filter_map(|git| git.operands().first().copied()).collect();
-    let mut own = item.step.iter().flat_map(|run| run.calls()).filter_map(GitCommand::of);
-    let commits = own.any(|git| git.verb == "commit");
-    // A push of tags alone delivers no commit.
-    let is_tag = |name: &&Value| {
-        let name = name.text.trim_start_matches('+');
-        name == "tag" || name.contains("refs/tags/") || tags.iter().any(|tag| &*tag.text == name)
-    };
-    let only_tags = |git: &GitCommand| match git.operands().get(1..).unwrap_or_default() {
-        [] => git.has(&["--tags"]),
-        names => names.iter().all(is_tag),
-    };
-    let pushes =
-        |git: GitCommand| git.verb == "push" && !git.deletes() && (commits || !only_tags(&git));
+    let pushes = |git: GitCommand| git.verb == "push" && !git.deletes() && !only_tags(item, &git);
     match item.call {
         Some(call) if GitCommand::of(call).is_some_and(pushes) => Some(WriteKind::Commit),
         Some(call) if step_role::is_upload(call) => Some(WriteKind::Other),
         _ => item.kind(),
+    }
+}
+
+/// Whether the push sends tags alone, and so delivers no commit.
+fn only_tags(item: &WorkItem, push: &GitCommand) -> bool {
+    let mut own = item.step.iter().flat_map(|run| run.calls()).filter_map(GitCommand::of);
+    if own.any(|git| git.verb == "commit") {
+        return false;
+    }
+    let calls = item.job.steps.iter().flat_map(|run| run.calls());
+    let tagging = calls.filter_map(GitCommand::of).filter(|git| git.verb == "tag");
+    let tags: Vec<&Value> = tagging.filter_map(|git| git.operands().first().copied()).collect();
+    let is_tag = |name: &&Value| {
+        let name = name.text.trim_start_matches('+');
+        name == "tag" || name.contains("refs/tags/") || tags.iter().any(|tag| &*tag.text == name)
+    };
+    match push.operands().get(1..).unwrap_or_default() {
+        [] => push.has(&["--tags"]),
+        names => names.iter().all(is_tag),
     }
 }
 
