@@ -61,18 +61,22 @@ fn on_trace<'a>(
 }
 
 fn tidied(mut findings: Vec<Finding>, workflow: &Workflow) -> Vec<Finding> {
-    // If GitHub rejects a guard, the file never runs, so the guard is no silent skip.
     let line_of = |check: &Check| (check.file.clone(), check.line);
-    let rejected = findings.iter().filter(|finding| finding.check.rule == Rule::InvalidWorkflow);
-    let rejected: Vec<_> = rejected.map(|finding| line_of(&finding.check)).collect();
-    // Once a failure is no longer hidden, a missing permission shows by itself.
     let is_ignored = ignores::is_ignored(workflow);
-    let checks = findings.iter().map(|finding| &finding.check);
-    let hidden = checks.filter(|check| check.rule == Rule::SwallowedError && !is_ignored(check));
-    let hidden: Vec<_> = hidden.map(line_of).collect();
+    let lines = |rule: Rule| -> Vec<_> {
+        let checks = findings.iter().map(|finding| &finding.check);
+        checks.filter(|it| it.rule == rule && !it.minor && !is_ignored(it)).map(line_of).collect()
+    };
+    // If GitHub rejects a guard, the file never runs, so the guard is no silent skip.
+    let rejected = lines(Rule::InvalidWorkflow);
+    // Once a failure is no longer hidden, a missing permission shows by itself.
+    let hidden = lines(Rule::SwallowedError);
+    // Why a `git add` fails says more than that its failure is hidden.
+    let unstaged = lines(Rule::UnstagedOutput);
     findings.retain(|Finding { check, .. }| match check.rule {
         Rule::SilentSkip => !rejected.contains(&line_of(check)),
         Rule::Permission if check.via.is_none() => !hidden.contains(&line_of(check)),
+        Rule::SwallowedError => !unstaged.contains(&line_of(check)),
         _ => true,
     });
     // A loop, a composite action or a called workflow may be followed more than once.

@@ -82,6 +82,7 @@ pub fn on_their_own(
     let mut checks: Vec<Check> = findings.into_iter().map(|finding| finding.check).collect();
     audit::ignores::apply(workflow, set, &mut checks);
     checks.extend(audit::ignores::mistakes(workflow, &checks));
+    audit::join_repeats(&mut checks);
     if let Some(at) = &workflow.summary.scheduled_at
         && checks.iter().all(|check| !check.status.is_red())
     {

@@ -67,6 +67,8 @@ pub fn judge(cx: &JobContext<'_>) -> Asked<Findings> {
         diagnosis::tell(cx, states, &mut report)?;
     }
     causes::mark(&mut checks, report.stopped);
+    checks.retain(|check| !check.minor || check.cause || check.status == Status::Waived);
+    crate::audit::join_repeats(&mut checks);
     outputs::quiet::suggest(cx, &mut report, &mut checks);
     report.sizes = states.iter().flat_map(|state| state.sizes.clone()).collect();
     let not_followed = workflow

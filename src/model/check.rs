@@ -93,6 +93,12 @@ pub struct Check {
     /// A warning that a question could not be answered. It closes no issue.
     #[serde(skip)]
     pub unanswered: bool,
+    /// Findings of one rule and file that share this come from one decision, and are told once.
+    #[serde(skip)]
+    pub group: Option<String>,
+    /// It is likely meant, so it is reported only as the cause of a stale output.
+    #[serde(skip)]
+    pub minor: bool,
 }
 
 impl Check {
@@ -121,6 +127,8 @@ impl Check {
             advisory: false,
             notify: false,
             unanswered: false,
+            group: None,
+            minor: false,
         }
     }
 
@@ -138,6 +146,10 @@ impl Check {
 
     pub fn advisory(self) -> Check {
         Check { advisory: true, ..self }
+    }
+
+    pub fn group(self, group: impl Into<String>) -> Check {
+        Check { group: Some(group.into()), ..self }
     }
 
     pub fn notify(self) -> Check {

@@ -123,7 +123,8 @@ fn other_repository(cx: &AuditInput) -> Option<Check> {
     let here = classify::follow(&cx.workflow.file, &scenario);
     let all = skipped_work::find(cx.trace, &here);
     let skipped = all.iter().find(|c| c.is_all_work && c.origins.has(&Origin::Repository))?;
-    let fix = format!("`github.repository == '{repository}'`");
+    let fix =
+        format!("`github.repository == '{repository}'`; or if that name is wrong, give `--repo`");
     Some(finding(skipped, &format!(" in {repository}"), fix))
 }
 

@@ -120,7 +120,7 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let is_plain = !default.value.contains(|c| "\"'`$\\{}();&|<>#".contains(c));
     let edit =
         Edit::replace(at, written, &whole).filter(|_| is_plain && place.file == cx.workflow.path);
-    Some(Finding::repaired(check.fix(fallback(cx, name)), edit).safe())
+    Some(Finding::repaired(check.fix(fallback(cx, name)).group("passed on"), edit).safe())
 }
 
 /// A `${{ }}` that holds only the input, and its text.

@@ -47,9 +47,10 @@ pub fn check(cx: &AuditInput) -> Vec<Check> {
                 let check = Check::new(Rule::FalseClock, Status::Warning, file, message).at(&at());
                 checks.push(check.fix("give `actions/checkout` `fetch-depth: 0`"));
             }
-            let sets_times = call.program() == "touch" || call.short().contains("restore-mtime");
-            times_are_reset &= step_role::by_program(call) < Role::Work
-                && !sets_times
+            times_are_reset = times_are_reset
+                && step_role::by_program(call) < Role::Work
+                && call.program() != "touch"
+                && !call.words.iter().any(|word| word.text.contains("restore-mtime"))
                 && files_written::by(call).is_none();
         });
     }

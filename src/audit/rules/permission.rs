@@ -29,7 +29,7 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
             // No default grants `id-token`.
             if granted.is_none() && scope != "id-token" {
                 // Where a refusal would turn every run red, the setting must be right already.
-                if operation.is_alarm || (operation.can_swallow && is_hidden(cx, at)) {
+                if operation.can_swallow && is_hidden(cx, at) {
                     undecided.get_or_insert(operation);
                 }
                 continue;

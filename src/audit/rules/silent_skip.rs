@@ -47,6 +47,7 @@ fn finding(cx: &AuditInput, skip: &Skip) -> Option<Finding> {
     let is_broken = *proven && *is_main;
     let status = if is_broken { Status::Broken } else { Status::Warning };
     let check = Check::new(Rule::SilentSkip, status, name, message).at(guard).fix(fix);
+    let check = check.group(lost.to_string());
     // A part of the work may be optional, so only a person can say that its guard should fail.
     let edit = is_broken.then(|| failing_exit(cx, skip).or_else(|| first_step(cx, skip))).flatten();
     Some(Finding { secrets: secrets.clone(), ..Finding::repaired(check, edit) })

@@ -1,15 +1,14 @@
 //! The work or its delivery can fail while the step stays green.
 
+use super::job_work::{JobWork, Weight, is_read, is_same_step};
+use super::unchecked_request;
 use crate::audit::finding::Finding;
-use crate::audit::ignores;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
-use crate::text::words;
 use crate::workflow::PathState;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::step_role::{self, Role};
-use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{files_written, names};
 use crate::workflow::interpret::paths;
@@ -27,154 +26,53 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let is_one_script =
         matches!(main.as_slice(), [only] if only.call.is_some() && only.what().contains('.'));
     main.retain(|item| is_one_script || !item.is_chore());
-    let (mut found, is_ignored) = (Vec::new(), ignores::is_ignored(cx.workflow));
+    let mut found = Vec::new();
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
         if let Some(whole) = hidden_by_job(cx, items) {
             found.push(whole.into());
             continue;
         }
-        let (job, mut tolerated) = (JobWork::of(items), Vec::new());
-        for step in items.chunk_by(|a, b| step_key(a) == step_key(b)) {
-            let room = MAX_FINDINGS.saturating_sub(found.len() + tolerated.len());
+        let job = JobWork::of(items);
+        for step in items.chunk_by(is_same_step) {
+            let room = MAX_FINDINGS.saturating_sub(found.len());
             let in_script = |item| {
-                hidden_by_script(cx, &job, item).or_else(|| unchecked_request(cx, &job, item))
+                hidden_by_script(cx, &job, item)
+                    .or_else(|| unchecked_request::check(cx, &job, item))
             };
-            let own = match step.iter().take(room).find_map(|item| hidden_by_step(&job, item)) {
-                Some(whole) => vec![whole.into()],
-                None => merged(step.iter().filter_map(in_script), &is_ignored),
-            };
-            let delivers = step.iter().any(|item| item.role == Role::Publish);
-            for finding in own.into_iter().take(room) {
-                let is_own_kind =
-                    delivers || !finding.edits.is_empty() || is_ignored(&finding.check);
-                if is_own_kind { found.push(finding) } else { tolerated.push(finding) }
-            }
-        }
-        found.extend(summed_up(tolerated));
-    }
-    without_repeats(found, is_ignored)
-}
-
-/// The same command, hidden in the same way in several places, is one finding.
-fn without_repeats(all: Vec<Finding>, is_ignored: impl Fn(&Check) -> bool) -> Vec<Finding> {
-    let mut kept: Vec<(Finding, Vec<String>)> = Vec::new();
-    for finding in all {
-        let Check { subject, fix, file, line, .. } = &finding.check;
-        let is_same = |(Finding { check, edits, .. }, _): &&mut (Finding, Vec<String>)| {
-            (&check.subject, &check.fix, &check.file) == (subject, fix, file)
-                && edits.is_empty() == finding.edits.is_empty()
-                && !is_ignored(check)
-                && !is_ignored(&finding.check)
-        };
-        match kept.iter_mut().find(is_same) {
-            Some((first, lines)) if first.check.line != *line => {
-                lines.extend(
-                    line.map(|line| format!("line {line}")).filter(|it| !lines.contains(it)),
-                );
-                first.edits.extend(finding.edits);
-            }
-            Some(_) => {}
-            None => kept.push((finding, Vec::new())),
-        }
-    }
-    let told = kept.into_iter().map(|(mut finding, lines)| {
-        if !lines.is_empty() {
-            finding.check.message += &format!("; so too at {}", words::some_of(&lines));
-        }
-        finding
-    });
-    told.collect()
-}
-
-/// A job that lets much of its work fail does so by one decision, and gets one finding.
-fn summed_up(mut findings: Vec<Finding>) -> Vec<Finding> {
-    if findings.len() > 2 {
-        let others = findings.split_off(1).into_iter();
-        let mut others: Vec<String> = others.map(|it| format!("`{}`", it.check.subject)).collect();
-        others.dedup();
-        for first in &mut findings {
-            others.retain(|other| *other != format!("`{}`", first.check.subject));
-            if !others.is_empty() {
-                first.check.message += &format!("; so too for {}", words::some_of(&others));
+            let whole = step.iter().take(room).filter_map(|item| hidden_by_step(cx, &job, item));
+            match whole.min_by_key(|check| check.minor) {
+                Some(whole) => found.push(whole.into()),
+                None => found.extend(step.iter().filter_map(in_script).take(room)),
             }
         }
     }
-    findings
+    found
 }
 
-/// A step's findings, with only the first of those that one repair deals with.
-fn merged(all: impl Iterator<Item = Finding>, is_ignored: impl Fn(&Check) -> bool) -> Vec<Finding> {
-    let mut kept: Vec<Finding> = Vec::new();
-    for finding in all {
-        let is_same = |old: &&mut Finding| {
-            !old.edits.is_empty()
-                && old.check.fix == finding.check.fix
-                && !is_ignored(&old.check)
-                && !is_ignored(&finding.check)
-        };
-        match kept.iter_mut().find(is_same) {
-            Some(old) => old.edits.extend(finding.edits),
-            None => kept.push(finding),
+/// The item's weight. What is seen to write a committed file is never minor.
+fn weight(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Weight {
+    match job.weight(item) {
+        Weight::Minor if item.call.and_then(|call| committed_file(cx, call)).is_some() => {
+            Weight::Main
         }
-    }
-    kept
-}
-
-fn step_key<'t>(item: &WorkItem<'t, '_>) -> Option<&'t String> {
-    item.step.map(|step| &step.key)
-}
-
-/// The work of one job.
-struct JobWork<'t, 'a> {
-    /// What makes its result, in order.
-    makers: Vec<WorkItem<'t, 'a>>,
-    /// The `order` of its last delivery.
-    last_delivery: Option<usize>,
-    /// No failure of any maker would show.
-    tolerates_all: bool,
-}
-
-impl<'t, 'a> JobWork<'t, 'a> {
-    fn of(items: &[WorkItem<'t, 'a>]) -> Self {
-        let mut makers: Vec<WorkItem> = items.iter().copied().filter(WorkItem::is_major).collect();
-        if makers.is_empty() {
-            let is_gh = |item: &WorkItem| item.call.is_some_and(|call| call.program() == "gh");
-            makers.extend(items.iter().filter(|item| item.produces() && !is_gh(item)));
-        }
-        let last_delivery = items.iter().rfind(|item| item.delivers()).map(|item| item.order);
-        JobWork { tolerates_all: makers.iter().all(is_tolerated), makers, last_delivery }
-    }
-
-    fn delivers_one_result(&self) -> bool {
-        self.last_delivery.is_some()
-            && self.makers.iter().filter(|it| !it.is_followed()).count() == 1
-    }
-
-    /// Whether the job's result depends on the item.
-    fn needs(&self, item: &WorkItem) -> bool {
-        let Ok(position) = self.makers.binary_search_by_key(&item.order, |it| it.order) else {
-            return item.role == Role::Publish;
-        };
-        let later = || self.makers.iter().skip(position + 1).filter(|it| !is_tolerated(it));
-        let words = |it: &WorkItem| {
-            it.call.map(|call| call.words.iter().map(|it| it.text.clone()).collect::<Vec<_>>())
-        };
-        let is_tried_again = later().any(|it| words(it) == words(item) && it.what() == item.what());
-        // A tool's first command makes what its later commands fetch.
-        let program = |it: &WorkItem| it.call.map(|call| call.word(0).to_owned());
-        let starts_tool =
-            position == 0 && item.call.is_some() && later().any(|it| program(it) == program(item));
-        !is_tried_again
-            && (self.tolerates_all || self.last_delivery > Some(item.order) || starts_tool)
+        weight => weight,
     }
 }
 
-fn is_tolerated(item: &WorkItem) -> bool {
-    item.call.is_some_and(|call| call.swallowed)
-        || item.step.is_some_and(|step| step.continues_on_error.is_some())
+pub fn committed_file(cx: &AuditInput, call: &Call) -> Option<String> {
+    let file = files_written::by(call)?.pattern();
+    committed_paths::is_committed(&cx.workflow.summary.deliveries, &file).then_some(file)
 }
 
-fn warning(item: &WorkItem, what: &str, how: &str, fix: impl Into<String>) -> Check {
+/// A job lets its programs fail by one decision, and a delivery is hidden by another.
+fn group(item: &WorkItem) -> String {
+    match item.produces() {
+        true => format!("work of {}", item.job.key),
+        false => item.what(),
+    }
+}
+
+pub fn warning(item: &WorkItem, what: &str, how: &str, fix: &str) -> Check {
     let at = item.spot().place();
     let message = format!("{at} stays green when `{what}` fails: {how}");
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
@@ -182,16 +80,24 @@ fn warning(item: &WorkItem, what: &str, how: &str, fix: impl Into<String>) -> Ch
 
 fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
     let call = item.call.filter(|call| call.swallowed)?;
-    let delivers = item.role == Role::Publish || may_not_stage(cx, call);
-    let is_needed = delivers || (!call.captured && job.needs(item));
+    let delivers = item.role == Role::Publish || may_not_stage(cx, item, call);
+    let weight = match call.captured {
+        _ if delivers => Weight::Main,
+        true => Weight::None,
+        false => weight(cx, job, item),
+    };
     // A pipe to a log or a file hides a failure by accident, whatever else the job does.
     let is_kept = matches!(call.piped_to.as_deref(), Some("tee" | "jq")) || call.writes.is_some();
     let configures = call.writes.as_ref().is_some_and(|file| file.text.starts_with("/etc/"));
-    let is_piped =
-        delivers || (is_kept && !configures && !call.captured && (is_needed || item.is_major()));
+    let matters = weight > Weight::None || item.is_major();
+    let is_piped = delivers || (is_kept && !configures && !call.captured && matters);
     let (how, fix) = match call.handling {
-        Handling::Piped if is_piped => return hidden_by_pipe(cx, item, call),
-        _ if !is_needed => return None,
+        Handling::Piped if is_piped => {
+            let minor =
+                !delivers && (job.is_afterthought(item) || is_output_tested(cx, item, call));
+            return hidden_by_pipe(cx, item, call, minor);
+        }
+        _ if weight == Weight::None => return None,
         Handling::Ignored => ("`||` hides the failure", "remove the `||` and what follows it"),
         Handling::Chained | Handling::Tested if call.is_retried => (
             "the loop that retries it ends in success",
@@ -205,22 +111,43 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
         }
         _ => return None,
     };
-    Some(warning(item, &call.short(), how, fix).into())
+    let check = warning(item, &call.short(), how, fix).group(group(item));
+    Some(Check { minor: weight == Weight::Minor, ..check }.into())
+}
+
+/// A later command looks into the file that `tee` or `jq` wrote, in a step that may then fail.
+fn is_output_tested(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
+    let is_plain = matches!(call.piped_to.as_deref(), Some("tee" | "jq"));
+    let Some(file) = call.writes.as_ref().filter(|_| is_plain) else { return false };
+    let reads = |later: &Call| {
+        matches!(later.program(), "grep" | "jq")
+            && later.words.iter().any(|word| word.text == file.text)
+    };
+    let later =
+        item.job.steps.iter().skip_while(|run| item.step.is_some_and(|it| it.key != run.key));
+    later
+        .filter(|run| run.calls().iter().any(reads))
+        .any(|run| cx.trace.failures.iter().any(|failure| failure.step == run.key))
 }
 
 /// `git add` stages nothing at all if one of its paths is missing, which a tracked path never is.
-fn may_not_stage(cx: &AuditInput, call: &Call) -> bool {
-    let Some(add) = GitCommand::of(call).filter(|git| git.verb == "add") else { return false };
-    add.operands().into_iter().any(|path| {
-        let path = paths::resolve(&add.directory, &path.pattern());
-        match cx.set.paths.get(&path) {
-            Some(state) => *state != PathState::Tracked,
-            None => cx.set.paths.is_empty() && !path.is_empty() && !path.contains('*'),
-        }
-    })
+/// One path with a `git add` of its own, beside others, is an optional file.
+fn may_not_stage(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
+    let as_add = |call| GitCommand::of(call).filter(|git| git.verb == "add");
+    let Some(add) = as_add(call) else { return false };
+    let adds = item.job.steps.iter().flat_map(|run| run.calls()).filter_map(as_add).count();
+    let operands = add.operands();
+    (operands.len() > 1 || adds == 1)
+        && operands.into_iter().any(|path| {
+            let path = paths::resolve(&add.directory, &path.pattern());
+            match cx.set.paths.get(&path) {
+                Some(state) => *state != PathState::Tracked,
+                None => cx.set.paths.is_empty() && !path.is_empty() && !path.contains('*'),
+            }
+        })
 }
 
-fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call) -> Option<Finding> {
+fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call, minor: bool) -> Option<Finding> {
     let (run, text) = (item.step?, item.spot().text);
     let is_inline = run.step.run.as_deref().is_some_and(|own| std::ptr::eq(own, text));
     let defaults = [&run.step.defaults, &item.job.job.defaults, &cx.workflow.file.defaults];
@@ -244,7 +171,7 @@ fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call) -> Option<Findi
         ("run the script with bash, and start it with `set -o pipefail`", edit)
     };
     let check = warning(item, &call.short(), "a pipeline reports only its last command", fix);
-    Some(Finding::repaired(check, edit))
+    Some(Finding::repaired(Check { minor, ..check.group(fix) }, edit))
 }
 
 fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
@@ -263,68 +190,20 @@ fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
     let at = flag.place();
     let message = format!("{at} keeps the run green when job `{id}` fails");
     let check = Check::new(Rule::SwallowedError, Status::Warning, id, message);
-    Some(check.at(&at).fix("remove `continue-on-error`"))
+    Some(check.at(&at).fix("remove `continue-on-error`").group("jobs"))
 }
 
-fn hidden_by_step(job: &JobWork, item: &WorkItem) -> Option<Check> {
+fn hidden_by_step(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Check> {
     let step = item.step?;
     let flag = step.continues_on_error?;
-    let is_read = |id: &str| {
-        let mut ends = ["outcome", "conclusion", "outputs"].iter();
-        ends.any(|end| flag.source.text.contains(&format!("steps.{id}.{end}")))
-    };
-    let mut ids = step.step.id.iter().chain(&step.outer.id);
-    if ids.any(|id| is_read(&id.value)) || !job.needs(item) {
+    let weight = weight(cx, job, item);
+    if weight == Weight::None || is_read(step, &["outcome", "conclusion", "outputs"]) {
         return None;
     }
     let (name, at) = (names::of_step(step.outer).0, flag.place());
     let message =
         format!("{at} stays green when step `{name}` fails, and nothing reads its outcome");
     let fix = "remove `continue-on-error`, or fail a later step on `steps.ID.outcome == 'failure'`";
-    Some(Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix))
-}
-
-/// Without `--fail`, curl takes an error page for success.
-fn unchecked_request(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
-    let fails = |call: &Call| call.has(&["--fail", "--fail-with-body"]) || call.has_short('f');
-    let call = item.call.filter(|call| call.program() == "curl" && !fails(call))?;
-    let key = step_key(item)?;
-    let shows_status = call.has(&["--write-out"]) || call.has_short('w');
-    let saved = files_written::by(call).map(|file| file.pattern()).filter(|file| {
-        let is_parsed = |later: &Call| {
-            later.words.iter().any(|word| word.text.trim_start_matches("./") == file)
-                && later.handling == Handling::Stops
-                && (listed("bash sh tar unzip gunzip", later.program())
-                    || (later.program() == "jq" && later.has_short('e')))
-        };
-        let calls = item.job.steps.iter().flat_map(|run| run.calls());
-        !shows_status
-            && committed_paths::is_committed(&cx.workflow.summary.deliveries, file)
-            && !calls.skip_while(|it| !std::ptr::eq(*it, call)).any(is_parsed)
-    });
-    // The script may look at an answer that it keeps, and then fail or tell a later step.
-    let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();
-    let is_judged = is_kept
-        && (item.spot().text.value.contains("GITHUB_OUTPUT")
-            || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
-            || item
-                .job
-                .steps
-                .iter()
-                .any(|run| cx.trace.failures.iter().any(|it| it.step == run.key)));
-    let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));
-    let is_last_work = job.makers.last().is_some_and(|last| step_key(last) == Some(key));
-    let is_the_work = only_requests && is_last_work && job.last_delivery.is_none();
-    let how = match saved {
-        Some(file) => format!("it saves an error page to `{file}`"),
-        None if (is_the_work || item.delivers())
-            && !is_judged
-            && call.handling == Handling::Stops =>
-        {
-            "it exits 0 on an HTTP error".to_owned()
-        }
-        None => return None,
-    };
-    let edit = Edit::replace(item.spot(), "curl", "curl --fail");
-    Some(Finding::repaired(warning(item, "curl", &how, "`curl --fail …`"), edit))
+    let check = Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix);
+    Some(Check { minor: weight == Weight::Minor, ..check.group(group(item)) })
 }

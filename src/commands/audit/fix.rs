@@ -73,7 +73,9 @@ impl<'a> Fixer<'a> {
             let workflow = Workflow::read(shown, &bytes, &Overlay(self, root));
             let mut findings = audit::run(&workflow, set, name);
             ignores::apply(&workflow, set, findings.iter_mut().map(|finding| &mut finding.check));
-            findings.retain(|it| it.check.status != Status::Waived && !it.edits.is_empty());
+            findings.retain(|it| {
+                it.check.status != Status::Waived && !it.check.minor && !it.edits.is_empty()
+            });
             let (wanted, risky): (Vec<Finding>, _) =
                 findings.into_iter().partition(|it| it.is_safe || self.repairs == Repairs::All);
             if !self.round(&repair::compatible(wanted), root) {

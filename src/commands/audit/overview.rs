@@ -36,6 +36,13 @@ pub fn merge_announcements<'a>(workflows: impl Iterator<Item = (&'a Path, &'a mu
     }
 }
 
+pub fn optional_note(minor: &[Check]) -> Option<String> {
+    let place = |check: &Check| Some(format!("{}:{}", check.file.as_ref()?, check.line?));
+    let places: Vec<String> = minor.iter().filter_map(place).collect();
+    (!places.is_empty())
+        .then(|| format!("these may fail unseen, but look optional: {}", places.join(", ")))
+}
+
 pub fn setting_note<'a>(workflows: impl Iterator<Item = &'a Workflow>) -> Option<String> {
     let is_open = |operation: &&Operation| matches!(operation.grant, Grant::RepositoryDefault);
     let first = workflows.filter_map(|workflow| workflow.summary.operations.iter().find(is_open));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::fix::{Fixer, Repairs};
-use super::overview::{merge_announcements, programs_note, setting_note};
+use super::overview::{merge_announcements, optional_note, programs_note, setting_note};
 use super::parallel::in_parallel;
 use crate::audit::{self, Finding};
 use crate::commands::{Failure, Invocation, Outcome};
@@ -92,9 +92,13 @@ pub fn run(flags: &Options, invocation: &Invocation) -> Result<Outcome, Failure>
     merge_announcements(roots.zip(judged.iter_mut().map(|(_, checks)| checks)));
     let (jobs, checks): (Vec<JobReport>, Vec<Vec<Check>>) = judged.into_iter().unzip();
 
-    let mut report = Report::new(invocation.now, jobs, checks.concat());
+    let is_minor = |check: &Check| check.minor && check.status == Status::Warning;
+    let (minor, checks): (Vec<Check>, _) = checks.into_iter().flatten().partition(is_minor);
+
+    let mut report = Report::new(invocation.now, jobs, checks);
     report.notes =
         asked.iter().flat_map(|(workflow, _)| workflow.summary.not_followed.clone()).collect();
+    report.notes.extend(optional_note(&minor));
     report.notes.extend(setting_note(asked.iter().map(|(workflow, _)| *workflow)));
     let programs = asked.iter().flat_map(|(workflow, _)| &workflow.summary.programs);
     report.notes.extend(programs_note(programs.collect(), invocation.detail()));

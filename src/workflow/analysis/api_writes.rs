@@ -179,11 +179,11 @@ fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, Remote, 
     };
     let current = checkout.map_or(Branch::Unknown, |checkout| checkout.branch.clone());
     let branch = match operands.get(1) {
-        _ if git.has(&["--delete", "-d"]) => None,
+        _ if git.deletes() => None,
         None if git.has(&["--tags"]) => None,
         None => Some(current),
         Some(refspec) => match refspec.text.trim_start_matches('+').rsplit_once(':') {
-            _ if refspec.text.contains("refs/tags/") || refspec.text.starts_with(':') => None,
+            _ if refspec.text.contains("refs/tags/") => None,
             Some((_, target)) => {
                 Some(checkouts::branch(&Value::text(target).with(&refspec.origins)))
             }

@@ -25,7 +25,9 @@ pub fn find(trace: &Trace, deliveries: &[Delivery]) -> Vec<String> {
             found.extend(paths.iter().cloned());
         }
     }
-    for job in &trace.jobs {
+    let commits =
+        |it: &Delivery| matches!(it, Delivery::Commit { .. } | Delivery::PullRequest { .. });
+    for job in trace.jobs.iter().filter(|_| deliveries.iter().any(commits)) {
         checkouts::walk(job, |_, call, checkouts| {
             let Some(file) = call.and_then(files_written::by).map(|file| file.pattern()) else {
                 return;

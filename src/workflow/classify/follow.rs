@@ -1,5 +1,9 @@
 //! Follows a run, and answers its questions from the vocabulary.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use super::step_role::{self, Role};
 use super::vocabulary::has_word;
 use super::watchdog;
@@ -31,9 +35,12 @@ impl Classifier for ByVocabulary {
     }
 
     fn can_fail(&self, step: &Step) -> bool {
-        let failures = ["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "];
-        step.can_fail
-            .get(|| step.texts().any(|text| failures.iter().any(|it| text.value.contains(it))))
+        static FAILURES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+            AhoCorasick::new(["setFailed", "throw ", "exit 1", "exit(1)", "Write-Error", "raise "])
+                .ok()
+        });
+        let fails = |text: &str| FAILURES.as_ref().is_some_and(|all| all.is_match(text));
+        step.can_fail.get(|| step.texts().any(|text| fails(&text.value)))
     }
 
     fn is_login(&self, run: &StepRun) -> bool {

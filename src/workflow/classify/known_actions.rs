@@ -214,7 +214,8 @@ pub fn of_call(call: &Call) -> Option<&'static KnownAction> {
         0 => call.program(),
         _ => call.word(launcher).split('@').next()?.trim_end_matches("-cli"),
     };
-    COMMANDS.iter().filter(|known| known.name.starts_with(program)).find(|known| {
+    let is_like = |known: &&KnownAction| known.name.bytes().next() == program.bytes().next();
+    COMMANDS.iter().filter(is_like).find(|known| {
         let mut words = known.name.split(' ');
         words.next() == Some(program)
             && words.zip(launcher + 1..).all(|(word, at)| call.word(at) == word)

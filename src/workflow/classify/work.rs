@@ -63,7 +63,7 @@ impl<'t, 'a> WorkItem<'t, 'a> {
         // A script is named after its subject, such as `refresh_cache.py`.
         let says_so = |word: &str| match word.rsplit('/').next() {
             Some(file) if self.call.is_some() && file.contains('.') => {
-                listed("clean prune remove delete", &first_word(file))
+                listed("clean prune remove delete rotate restore", &first_word(file))
                     || (has_word(file, &["cleanup"]) && !has_word(file, &["and"]))
             }
             _ => has_word(word, &[CHORES]),

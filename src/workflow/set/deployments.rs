@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use chrono::TimeDelta;
+
 use super::waits::NameIndex;
 use crate::text::Place;
 use crate::workflow::analysis::deployment;
@@ -40,10 +42,11 @@ fn patterns(filters: &Node) -> [Option<Vec<String>>; 5] {
     })
 }
 
-pub fn on_schedule(workflows: &[Workflow]) -> bool {
-    workflows
-        .iter()
-        .any(|workflow| workflow.is_scheduled() && deploys_on(workflow, Event::Schedule))
+/// The usual time between two runs of the scheduled deployment that runs most often.
+pub fn shortest_period(workflows: &[Workflow]) -> Option<TimeDelta> {
+    let deploying =
+        workflows.iter().filter(|it| it.is_scheduled() && deploys_on(it, Event::Schedule));
+    deploying.filter_map(Workflow::cadence).map(|cadence| cadence.period()).min()
 }
 
 /// The paths of the workflows whose end starts a deployment.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::OnceLock;
 
+use chrono::TimeDelta;
+
 use super::deployments::{self, PushDeployment};
 use super::waits::{self, BrokenWait};
 use crate::workflow::read::Workflow;
@@ -28,7 +30,7 @@ pub enum PathState {
 struct Cache {
     broken_waits: OnceLock<Vec<BrokenWait>>,
     push_deployments: OnceLock<Vec<PushDeployment>>,
-    deploys_on_schedule: OnceLock<bool>,
+    deployment_period: OnceLock<Option<TimeDelta>>,
     followed_by_deployment: OnceLock<HashSet<String>>,
 }
 
@@ -45,11 +47,18 @@ impl WorkflowSet {
         self.cache.push_deployments.get_or_init(|| deployments::on_push(&self.workflows))
     }
 
-    /// Whether some workflow deploys without a push: on a schedule, or when `workflow` ends.
+    /// Whether some workflow deploys without a push: when `workflow` ends, or on a schedule that
+    /// is daily or about as frequent as its own.
     pub fn deploys_without_push(&self, workflow: &Workflow) -> bool {
-        let Cache { deploys_on_schedule, followed_by_deployment, .. } = &self.cache;
+        let Cache { deployment_period, followed_by_deployment, .. } = &self.cache;
         let followed = || deployments::paths_followed(&self.workflows);
-        *deploys_on_schedule.get_or_init(|| deployments::on_schedule(&self.workflows))
+        let keeps_up = |period: TimeDelta| {
+            period <= TimeDelta::days(1)
+                || workflow.cadence().is_none_or(|own| period / 2 <= own.period())
+        };
+        deployment_period
+            .get_or_init(|| deployments::shortest_period(&self.workflows))
+            .is_some_and(keeps_up)
             || followed_by_deployment.get_or_init(followed).contains(&workflow.path)
     }
 }

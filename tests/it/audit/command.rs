@@ -286,3 +286,27 @@ fn a_write_that_a_setting_decides_is_named_in_a_note() {
     let notes = Folder::with_case("- run: git push").audit(&[])["notes"].to_string();
     assert!(notes.contains("decides whether these may write: case.yml:7"), "{notes}");
 }
+
+#[test]
+fn a_step_that_looks_optional_is_named_in_a_note() {
+    let folder = Folder::with_case(
+        "- run: python main.py\n- run: python extra.py | tee log\n  if: always()\n\
+         - run: python more.py || true\n- run: python last.py\n- run: git commit -am x && git push",
+    );
+    let report = folder.audit(&["--strict"]);
+    assert_eq!(report["verdict"], "ok", "{report}");
+    let notes = report["notes"].to_string();
+    assert!(notes.contains(&format!("look optional: {CASE}:8, {CASE}:10")), "{notes}");
+    assert_eq!(folder.run(&["audit", "--fix=all", "--diff"]).stdout, "");
+}
+
+#[test]
+fn findings_of_one_decision_are_told_once_and_all_repaired() {
+    let piped = |name| format!("- run: python {name}.py | tee {name}.log\n");
+    let folder = Folder::with_case(&["a", "b", "c"].map(piped).concat());
+    let report = folder.audit(&[]);
+    let [only] = checks(&report, "swallowed-error")[..] else { panic!("{report}") };
+    assert!(only["message"].to_string().contains("the same goes for lines 8, 9"), "{only}");
+    let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
+    assert_eq!(patch.matches("shell: bash").count(), 3, "{patch}");
+}

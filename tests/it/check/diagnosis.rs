@@ -93,6 +93,18 @@ fn a_static_warning_becomes_a_cause_once_the_output_is_stale() {
 }
 
 #[test]
+fn a_step_that_looks_optional_is_reported_only_as_the_cause_of_a_stale_output() {
+    let workflow = SYNC.replace("> data.json", "> data.json; python extra.py || true");
+    for (days, causes) in [(0, json!([])), (9, json!(["swallowed-error"]))] {
+        let (repo, github) = synced(&workflow, days);
+        github.repo().run("sync.yml", tick(0));
+        let outcome = freshdog(&repo, "").github(&github).json();
+        outcome.job("sync").has("causes", causes);
+        assert_eq!(outcome.to_string().contains("extra.py` fails"), days > 0, "{outcome}");
+    }
+}
+
+#[test]
 fn a_failing_fork_is_pointed_to_its_parent() {
     let (repo, github) = synced(SYNC, 9);
     github.repo().parent = Some("upstream/site".to_owned());

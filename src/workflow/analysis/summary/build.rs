@@ -118,7 +118,6 @@ fn operation(write: &ApiWrite) -> Operation {
         step: names::step_ref(job, step),
         required: write.uses_default_token == Truth::Yes && !is_side && !is_switched && !is_tidying,
         ignores_given_token: write.ignores_given_token,
-        is_alarm: step.gate.on_failure || job.gate.on_failure,
         can_swallow: step.continues_on_error.is_some()
             || write.call.is_some_and(|call| call.handling != Handling::Stops),
         proven_by_success: always_asks && is_whole_step && step.continues_on_error.is_none(),

@@ -73,8 +73,6 @@ pub struct Operation {
     pub proven_by_success: bool,
     /// The step is given another token, but git sends the one that the checkout left.
     pub ignores_given_token: bool,
-    /// It runs only after a failure, so no healthy run shows whether GitHub allows it.
-    pub is_alarm: bool,
     /// The step could succeed although GitHub refused it.
     pub can_swallow: bool,
 }

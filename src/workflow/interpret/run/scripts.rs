@@ -72,6 +72,7 @@ impl<'a> Runner<'a, '_> {
             pipefail: line == "bash" || line.contains("pipefail"),
             directory: paths::resolve("", &directory.text).into(),
             failing: None,
+            passing: None,
         };
         let mut outcome = follow_script(script, &start, &mut self.fuel);
         for test in &outcome.tests {
@@ -96,11 +97,16 @@ impl<'a> Runner<'a, '_> {
         for offset in offsets.into_iter().take(MAX_TRIED) {
             // Use a copy of the fuel, so that the simulation cannot cut the run itself short.
             let mut fuel = self.fuel / MAX_TRIED;
-            let failed =
-                follow_script(script, &Start { failing: Some(offset), ..start.clone() }, &mut fuel);
-            let is_same = failed.outputs == healthy.outputs && failed.exports == healthy.exports;
+            let mut follow = |start: Start| follow_script(script, &start, &mut fuel);
+            let failed = follow(Start { failing: Some(offset), ..start.clone() });
+            let ends_like =
+                |it: &Outcome| failed.outputs == it.outputs && failed.exports == it.exports;
+            // A healthy run also holds the outputs of paths that never come to the command.
+            let is_hidden = failed.hides_failure
+                && (ends_like(healthy)
+                    || ends_like(&follow(Start { passing: Some(offset), ..start.clone() })));
             for call in healthy.calls.iter_mut().filter(|call| call.offset == offset) {
-                call.swallowed = fuel > 0 && failed.hides_failure && is_same;
+                call.swallowed = fuel > 0 && is_hidden;
             }
         }
     }

@@ -166,6 +166,8 @@ impl<'a> Shell<'a> {
 
     fn program(&mut self, words: Vec<Value>) {
         let Some(call) = self.note_call(words) else { return };
+        let passes = self.start.passing == Some(call.offset);
+        self.change(|state| state.tripped |= passes);
         // Assume that a retry fails as the first try did.
         let supposed =
             self.start.failing.and_then(|at| self.outcome.calls.iter().find(|c| c.offset == at));
@@ -202,7 +204,7 @@ impl<'a> Shell<'a> {
         let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
         self.change(|state| {
             state.tripped |= fails;
-            state.status = if fails { Truth::No } else { Truth::Maybe };
+            state.status = if fails || passes { passes.into() } else { Truth::Maybe };
             state.opaque_outputs |= !is_inert;
             state.sourced |= matches!(name, "source" | "." | "eval");
         });

@@ -56,7 +56,9 @@ pub struct Call {
 impl Call {
     /// The program's name without its folder.
     pub fn program(&self) -> &str {
-        self.word(0).rsplit('/').next().unwrap_or_default()
+        let path = self.word(0);
+        let start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+        path.get(start..).unwrap_or(path)
     }
 
     pub fn word(&self, index: usize) -> &str {
@@ -99,7 +101,7 @@ impl Call {
         let rest = self.words.iter().skip(1).take_while(shown);
         let rest = rest.take_while(|word| !word.text.starts_with('-') && !word.text.contains(':'));
         let count = if self.program() == "git" { 1 } else { 2 };
-        let all = rest.take(count).fold(first, |all, word| format!("{all} {}", word.text));
-        all.replace(&format!("{WORKSPACE}/"), "./")
+        let all = rest.take(count).fold(first, |all, word| all + " " + &word.text);
+        if all.contains(WORKSPACE) { all.replace(&format!("{WORKSPACE}/"), "./") } else { all }
     }
 }

@@ -20,4 +20,6 @@ pub struct Start<'a> {
     pub directory: Rc<str>,
     /// Simulate a failure of the command at this offset, and follow only the paths through it.
     pub failing: Option<usize>,
+    /// The same for a command that succeeds, to compare with. Only the paths through it are kept.
+    pub passing: Option<usize>,
 }

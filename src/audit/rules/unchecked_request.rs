@@ -1,0 +1,75 @@
+//! The part of `swallowed-error` about curl, which without `--fail` takes an error page for success.
+
+use super::job_work::{JobWork, is_same_step};
+use super::swallowed_error::{committed_file, warning};
+use crate::audit::finding::Finding;
+use crate::audit::input::AuditInput;
+use crate::model::Check;
+use crate::workflow::classify::vocabulary::listed;
+use crate::workflow::classify::work::{self, WorkItem};
+use crate::workflow::classify::{files_written, step_role};
+use crate::workflow::interpret::shell::{Call, Handling};
+use crate::workflow::syntax::Edit;
+
+pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
+    let fails = |call: &Call| call.has(&["--fail", "--fail-with-body"]) || call.has_short('f');
+    let call = item.call.filter(|call| call.program() == "curl" && !fails(call))?;
+    let shows_status = call.has(&["--write-out"]) || call.has_short('w');
+    let saved = committed_file(cx, call).filter(|file| {
+        let is_parsed = |later: &Call| {
+            later.words.iter().any(|word| word.text.trim_start_matches("./") == file)
+                && later.handling == Handling::Stops
+                && (listed("bash sh tar unzip gunzip", later.program())
+                    || (later.program() == "jq" && later.has_short('e')))
+        };
+        let calls = item.job.steps.iter().flat_map(|run| run.calls());
+        !shows_status && !calls.skip_while(|it| !std::ptr::eq(*it, call)).any(is_parsed)
+    });
+    // The script may look at an answer that it keeps, and then fail or tell a later step.
+    let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();
+    let is_judged = is_kept
+        && (item.spot().text.value.contains("GITHUB_OUTPUT")
+            || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
+            || item
+                .job
+                .steps
+                .iter()
+                .any(|run| cx.trace.failures.iter().any(|it| it.step == run.key)));
+    let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));
+    // An answer that an earlier step keeps is there for a later one, which may fail on it.
+    let is_last_step = job.makers.last().is_some_and(|last| is_same_step(last, item));
+    let is_work = is_last_step || (!is_kept && item.is_major());
+    let is_the_work = only_requests && is_work && job.last_delivery.is_none();
+    let acts = item.delivers() || (!is_kept && is_hook_or_upload(call));
+    // After other jobs' work, a message most often tells of that work.
+    let minor = saved.is_none() && !acts && follows_other_work(cx, item);
+    let how = match saved {
+        Some(file) => format!("it saves an error page to `{file}`"),
+        None if (is_the_work || acts) && !is_judged && call.handling == Handling::Stops => {
+            "it exits 0 on an HTTP error".to_owned()
+        }
+        None => return None,
+    };
+    let edit = Edit::replace(item.spot(), "curl", "curl --fail");
+    let check = warning(item, "curl", &how, "`curl --fail …`").group("curl");
+    Some(Finding::repaired(Check { minor, ..check }, edit))
+}
+
+/// A `POST` with nothing to say starts something, such as a deployment. A form may hold a file.
+fn is_hook_or_upload(call: &Call) -> bool {
+    let has_body = call.words.iter().any(|word| {
+        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.text.starts_with(flag))
+    });
+    let has_file =
+        call.has(&["-F", "--form"]) && call.words.iter().any(|it| it.text.contains("=@"));
+    has_file || (call.has(&["POST", "-XPOST"]) && !has_body)
+}
+
+fn follows_other_work(cx: &AuditInput, item: &WorkItem) -> bool {
+    let is_other_work = |other: &WorkItem| {
+        item.job.job.needs.iter().any(|need| need.value == other.job.job.id.value)
+            && (other.delivers() || other.is_major())
+            && !other.call.is_some_and(step_role::is_request)
+    };
+    !item.job.job.needs.is_empty() && work::by_structure(cx.trace).iter().any(is_other_work)
+}
