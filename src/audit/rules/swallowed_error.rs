@@ -73,7 +73,14 @@ fn group(item: &WorkItem) -> String {
 }
 
 pub fn warning(item: &WorkItem, what: &str, how: &str, fix: &str) -> Check {
-    let at = item.spot().place();
+    let (spot, at) = (item.spot(), item.spot().place());
+    // A program in a variable is shown as it is written.
+    let written = spot.text.value.get(spot.offset..).and_then(|it| it.split_whitespace().next());
+    let what = match what.strip_prefix('*').filter(|rest| rest.is_empty() || rest.starts_with(' '))
+    {
+        Some(rest) => format!("{}{rest}", written.unwrap_or("*")),
+        None => what.to_owned(),
+    };
     let message = format!("{at} stays green when `{what}` fails: {how}");
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
@@ -165,10 +172,12 @@ fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call, minor: bool) ->
                 && line.starts_with("#!")
                 && line.contains("bash")
                 && !text.value.contains("pipefail")
+                // Without `set -e` the script would go on all the same.
+                && (line.contains(" -e") || text.value.contains("set -e"))
         });
         let edit =
             first.map(|line| Edit::insert(&text.source, line.len(), "set -o pipefail\n".into()));
-        ("run the script with bash, and start it with `set -o pipefail`", edit)
+        ("run the script with bash, and start it with `set -eo pipefail`", edit)
     };
     let check = warning(item, &call.short(), "a pipeline reports only its last command", fix);
     Some(Finding::repaired(Check { minor, ..check.group(fix) }, edit))

@@ -216,6 +216,9 @@ fn ignored(cx: &AuditInput, activities: &[Activity]) -> Option<Check> {
         }
         _ => None,
     })?;
+    let names_it = |add: &GitCommand| added(add).iter().any(|own| *own.text == **path);
+    let activity =
+        activities.iter().find(|it| it.git("add").is_some_and(names_it)).unwrap_or(activity);
     let what = format!("cannot stage `{path}`, which git ignores and does not track");
     Some(activity.finding(Status::Warning, path, &what, &format!("`git add --force {path}`")))
 }

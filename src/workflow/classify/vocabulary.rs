@@ -15,7 +15,7 @@ pub const PLUMBING: &str = "\
 
 pub const INSTALLERS: &str = "\
     add-apt-repository apk apt apt-get brew choco corepack dnf dpkg gpg nvm pyenv rustup snap \
-    ssh-add ssh-agent ssh-keygen ssh-keyscan sysctl systemctl update-alternatives yum";
+    security ssh-add ssh-agent ssh-keygen ssh-keyscan sysctl systemctl update-alternatives yum";
 
 pub const PACKAGE_MANAGERS: &str = "\
     bun bundle cargo composer conda deno gem go mamba mise npm pip pip3 pipenv pipx playwright \

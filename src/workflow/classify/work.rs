@@ -111,6 +111,10 @@ impl<'t, 'a> WorkItem<'t, 'a> {
 
     pub fn name(&self) -> WorkName {
         match (self.step, self.call) {
+            // With no condition on the caller, only a part of a composite action is at stake.
+            (Some(run), _) if run.step.name.is_some() && run.outer.condition.is_none() => {
+                WorkName::Step(names::of_step(run.step).0)
+            }
             (Some(run), Some(call)) if run.outer.name.is_none() => WorkName::Command(call.short()),
             (Some(run), _) => WorkName::Step(names::of_step(run.outer).0),
             (None, _) => WorkName::Job(self.job.key.clone()),

@@ -179,6 +179,16 @@ fn git_says_which_outputs_are_new_or_ignored() {
 }
 
 #[test]
+fn an_ignored_file_is_reported_at_its_own_add() {
+    let folder = Folder::with_case(
+        "- run: git add a.csv\n- run: git add b.db\n- run: git commit -m x && git push",
+    );
+    folder.git(&["init", "-q"]);
+    folder.write(".gitignore", "*.db\n");
+    assert_eq!(checks(&folder.audit(&[]), "unstaged-output")[0]["line"], 8);
+}
+
+#[test]
 fn an_ignored_file_is_the_output_only_if_no_program_follows_it() {
     let findings = |after: &str| {
         let steps = format!(
@@ -309,4 +319,22 @@ fn findings_of_one_decision_are_told_once_and_all_repaired() {
     assert!(only["message"].to_string().contains("the same goes for lines 8, 9"), "{only}");
     let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
     assert_eq!(patch.matches("shell: bash").count(), 3, "{patch}");
+}
+
+#[test]
+fn a_finding_names_the_command_and_the_step_as_they_are_written() {
+    let folder = Folder::with_case(
+        "- run: |\n    TOOL=$(which ots)\n    $TOOL stamp || true\n\
+         - { name: Build, uses: ./act, with: { key: \"${{ secrets.KEY }}\" } }",
+    );
+    folder.write(
+        "act/action.yml",
+        "inputs: { key: {} }\nruns:\n  using: composite\n  steps:\n    \
+         - { name: Fetch, if: inputs.key, shell: bash, run: ./get.py && git push }\n",
+    );
+    let shown = folder.run(&["audit"]).stdout;
+    assert!(
+        shown.contains("skips step `Fetch`") && shown.contains("`$TOOL stamp` fails"),
+        "{shown}"
+    );
 }

@@ -175,3 +175,14 @@ fn a_repair_that_would_change_more_than_it_says_is_not_made() {
     }
     assert!(fixed(&with_default("mode", "all"), "--fix").contains("|| 'all'"));
 }
+
+#[test]
+fn pipefail_is_added_only_to_a_script_that_would_then_stop() {
+    for (start, is_repaired) in [("set -e\n", true), ("", false)] {
+        let folder = Folder::with_case("- run: ./sync.sh");
+        folder.write("sync.sh", format!("#!/bin/bash\n{start}./get.py | tee a.json\necho done\n"));
+        let ran = folder.run(&["audit", "--fix=all"]);
+        assert_eq!(read(&folder, "sync.sh").contains("set -o pipefail"), is_repaired);
+        assert_eq!(ran.stdout.contains("`set -eo pipefail`"), !is_repaired, "{}", ran.stdout);
+    }
+}
