@@ -150,11 +150,5 @@ fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 fn list(names: impl Iterator<Item = String>) -> String {
-    let names = distinct(names);
-    match names.split_at_checked(NAMES_SHOWN) {
-        Some((shown, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", shown.join(", "), rest.len())
-        }
-        _ => names.join(", "),
-    }
+    crate::text::words::at_most(NAMES_SHOWN, &distinct(names))
 }

@@ -53,7 +53,11 @@ pub fn cut(markdown: &str, limit: usize) -> String {
 
 /// The first few names, and how many more there are.
 pub fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(5) {
+    at_most(5, names)
+}
+
+pub fn at_most(count: usize, names: &[String]) -> String {
+    match names.split_at_checked(count) {
         Some((first, rest)) if !rest.is_empty() => {
             format!("{} and {} more", first.join(", "), rest.len())
         }

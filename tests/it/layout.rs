@@ -28,9 +28,6 @@ const FORBIDDEN: &[(&str, &[&str])] = &[
     ("cli", &["crate::model::", "crate::judge::"]),
 ];
 
-/// Folders whose files call each other because the grammar that they follow is recursive.
-const RECURSIVE: &[&str] = &[];
-
 type Path = Vec<String>;
 
 /// Each file's module path, and its code without comments.
@@ -141,9 +138,7 @@ fn the_files_and_folders_in_a_folder_import_each_other_in_no_circle() {
         for other in used {
             let shared = file.iter().zip(&other).take_while(|(one, other)| one == other).count();
             let name = |path: &Path| path[..path.len().min(shared + 1)].join("/");
-            if !RECURSIVE.contains(&file[..shared].join("/").as_str()) {
-                edges.insert((name(&file), name(&other)));
-            }
+            edges.insert((name(&file), name(&other)));
         }
     }
     // What is left when every edge with a loose end has been taken away lies on a circle.

@@ -1,18 +1,15 @@
-//! One file a rule. To add a rule, add its file and its row in `RULES`.
+//! One module a rule. To add a rule, add its module and its row in `RULES`.
 
 mod dead_gate;
 mod empty_input;
 mod false_clock;
-mod idle_work;
 mod invalid_workflow;
-mod job_work;
 mod permission;
 mod retired_runner;
 mod silent_skip;
 mod swallowed_error;
 mod token_handoff;
 mod top_of_hour;
-mod unchecked_request;
 mod unstaged_output;
 
 pub use invalid_workflow::unreadable;

@@ -73,8 +73,16 @@ impl<'a> Fixer<'a> {
             let workflow = Workflow::read(shown, &bytes, &Overlay(self, root));
             let mut findings = audit::run(&workflow, set, name);
             ignores::apply(&workflow, set, findings.iter_mut().map(|finding| &mut finding.check));
+            // One edit may repair several findings, and must not reach one that is ignored.
+            let ignored = findings.iter().filter(|it| it.check.status == Status::Waived);
+            let barred: Vec<Edit> = ignored.flat_map(|it| it.edits.clone()).collect();
+            let is_free = |edit: &Edit| {
+                barred
+                    .iter()
+                    .all(|it| (&it.source.path, &it.range) != (&edit.source.path, &edit.range))
+            };
             findings.retain(|it| {
-                it.check.status != Status::Waived && !it.check.minor && !it.edits.is_empty()
+                !it.check.minor && !it.edits.is_empty() && it.edits.iter().all(is_free)
             });
             let (wanted, risky): (Vec<Finding>, _) =
                 findings.into_iter().partition(|it| it.is_safe || self.repairs == Repairs::All);

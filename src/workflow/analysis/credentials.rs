@@ -66,7 +66,8 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
         let found = (can_decide && extra_runs <= affordable(healthy))
             .then(|| missing_secret::effect_of(file, healthy, std::slice::from_ref(name)));
         let is_required = |environment: &Option<Environment>| match &found {
-            Some(WhenMissing::Fails | WhenMissing::Skips(Skip { is_main: true, .. })) => {
+            Some(WhenMissing::Fails) => is_read(healthy, name, environment),
+            Some(WhenMissing::Skips(all)) if all.iter().any(|skip| skip.is_main) => {
                 is_read(healthy, name, environment)
             }
             _ => !matters && is_used(healthy, &main, name, environment),
@@ -79,7 +80,7 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
                 let is_spared = matches!(found, None | Some(WhenMissing::StillWorks));
                 spare.extend((stands_in && is_spared).then(|| name.clone()));
             }
-            Some(WhenMissing::Skips(skip)) => skips.push(skip),
+            Some(WhenMissing::Skips(all)) => skips.extend(all),
             Some(WhenMissing::Fails) => {}
             _ => spare.push(name.clone()),
         }
@@ -156,7 +157,7 @@ fn by_environment(
 /// set whose absence skips the work.
 fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
     let skip_without = |missing: &[Name]| match missing_secret::effect_of(file, healthy, missing) {
-        WhenMissing::Skips(skip) => Some(skip),
+        WhenMissing::Skips(all) => all.into_iter().next(),
         _ => None,
     };
     let mut skip = skip_without(spare)?;

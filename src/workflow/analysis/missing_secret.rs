@@ -44,7 +44,8 @@ pub enum How {
 
 pub enum WhenMissing {
     Fails,
-    Skips(Skip),
+    /// One for each guard, and those of the main work first.
+    Skips(Vec<Skip>),
     /// The main work still runs.
     StillWorks,
 }
@@ -63,34 +64,58 @@ pub fn effect_of(file: &File, healthy: &Trace, missing: &[Name]) -> WhenMissing 
     };
     let is_proven = new.iter().all(|failure| is_switched(&failure.step));
     if new.iter().any(|failure| failure.certain) {
-        WhenMissing::Fails
-    } else {
-        skip(file, healthy, &without, missing, is_proven).map_or(WhenMissing::StillWorks, |skip| {
-            let is_proved = without.steps().any(|(_, step)| watchdog::runs(step, &["prove"]));
-            if is_proved { WhenMissing::Fails } else { WhenMissing::Skips(skip) }
-        })
+        return WhenMissing::Fails;
     }
+    let skips = skips(file, healthy, &without, missing, is_proven);
+    if skips.is_empty() {
+        return WhenMissing::StillWorks;
+    }
+    let is_proved = without.steps().any(|(_, step)| watchdog::runs(step, &["prove"]));
+    if is_proved { WhenMissing::Fails } else { WhenMissing::Skips(skips) }
 }
 
-fn skip(
+fn skips(
     file: &File,
     healthy: &Trace,
     without: &Trace,
     missing: &[Name],
     proven: bool,
-) -> Option<Skip> {
-    if healthy.cut_short || without.cut_short {
-        return None;
-    }
+) -> Vec<Skip> {
     let guards: Vec<&Test> =
         without.tests.iter().filter(|test| changed_result(test, healthy, missing)).collect();
-    guards.first()?;
+    if healthy.cut_short || without.cut_short || guards.is_empty() {
+        return Vec::new();
+    }
     let is_tested =
         |name: &&Name| guards.iter().any(|test| test.origins.credentials().any(|n| n == *name));
     let tested: Vec<Name> = missing.iter().filter(is_tested).cloned().collect();
+    let secrets = tested.iter().filter(|(kind, _)| *kind == CredentialKind::Secret);
     let (before, after) = (work::by_structure(healthy), work::by_structure(without));
-    let Loss { item: lost, is_main } = main_work::lost(file, &before, &after, &tested)?;
-    let guard = nearest(&guards, &lost)?;
+    let mut losses = main_work::lost(file, &before, &after, &tested);
+    losses.sort_by_key(|loss| !loss.is_main);
+    let stays_green = proven && !later_failure::may_fail(&before, &after, without);
+    let mut skips: Vec<Skip> = Vec::new();
+    for Loss { item: lost, is_main } in losses {
+        let Some(guard) = nearest(&guards, &lost) else { continue };
+        let at = guard.at.place();
+        if skips.iter().all(|skip| skip.guard != at) {
+            skips.extend(how(file, without, guard, &lost, proven).map(|how| Skip {
+                secrets: secrets.clone().map(|(_, name)| name.to_string()).collect(),
+                variables: Vec::new(),
+                guard: at,
+                owner: guard.owner.to_string(),
+                how,
+                is_main,
+                lost: lost.name(),
+                proven: stays_green,
+            }));
+        }
+    }
+    skips
+}
+
+/// `None` if the guard fails its script.
+fn how(file: &File, without: &Trace, guard: &Test, lost: &WorkItem, proven: bool) -> Option<How> {
     let step = without.steps().map(|(_, step)| step).find(|step| *step.key == *guard.owner);
     let script = step.filter(|run| {
         let is_own = run.step.run.as_deref().is_some_and(|text| std::ptr::eq(text, guard.at.text));
@@ -110,7 +135,7 @@ fn skip(
     if script.is_some_and(always_fails) {
         return None;
     }
-    let how = match script {
+    Some(match script {
         Some(run) if lost.step.is_some_and(|own| own.key == run.key) => {
             let exits = run.early_exits.iter().map(|offset| (*offset, run.step.spot(*offset)));
             let mut exits = exits.filter(|(_, at)| std::ptr::eq(at.text, guard.at.text));
@@ -120,17 +145,6 @@ fn skip(
         }
         Some(_) => How::Branch,
         None => How::Condition,
-    };
-    let secrets = tested.iter().filter(|(kind, _)| *kind == CredentialKind::Secret);
-    Some(Skip {
-        secrets: secrets.map(|(_, name)| name.to_string()).collect(),
-        variables: Vec::new(),
-        guard: guard.at.place(),
-        owner: guard.owner.to_string(),
-        how,
-        is_main,
-        lost: lost.name(),
-        proven: proven && !later_failure::may_fail(&before, &after, without),
     })
 }
 
@@ -143,11 +157,15 @@ fn changed_result(test: &Test, healthy: &Trace, missing: &[Name]) -> bool {
         && !healthy.tests.iter().any(is_same)
 }
 
-/// The last guard before the lost work in its own step, or else the first one anywhere.
+/// The last guard before the lost work in its own step, or else the first in its job or anywhere.
 fn nearest<'t, 'a>(guards: &[&'t Test<'a>], lost: &WorkItem) -> Option<&'t Test<'a>> {
     let at = lost.spot();
     let is_own = |test: &&&Test| lost.step.is_some_and(|step| *step.key == *test.owner);
     let comes_before =
         |test: &&&Test| !std::ptr::eq(test.at.text, at.text) || test.at.offset < at.offset;
-    guards.iter().filter(is_own).rfind(comes_before).or(guards.first()).copied()
+    let in_job = |test: &&&Test| {
+        *test.owner == *lost.job.key || lost.job.steps.iter().any(|run| *run.key == *test.owner)
+    };
+    let own = guards.iter().filter(is_own).rfind(comes_before);
+    own.or_else(|| guards.iter().find(in_job)).or(guards.first()).copied()
 }

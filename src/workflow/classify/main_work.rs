@@ -21,32 +21,33 @@ pub struct Loss<'t, 'a> {
     pub is_main: bool,
 }
 
-/// What `after` lacks. `None` if that is only a notice or an extra, or if other work replaces it.
+/// What `after` lacks in each job, unless it is only a notice or an extra, or other work replaces it.
 pub fn lost<'t, 'a>(
     file: &File,
     before: &[WorkItem<'t, 'a>],
     after: &[WorkItem],
     missing: &[Name],
-) -> Option<Loss<'t, 'a>> {
+) -> Vec<Loss<'t, 'a>> {
     let (mut lost, mut kept) = work::compare(&work::main(before), after);
     kept.retain(|item| !item.is_followed());
     let (all_lost, all_kept) = work::compare(before, after);
     let others = work_instead(before, after, &lost);
     if others.iter().any(|other| is_fallback(other, &lost)) {
-        return None;
+        return Vec::new();
     }
     if lost.is_empty() {
         lost.extend(all_lost.iter().filter(|item| item.role == Role::Side && is_message(item)));
     }
-    let mut jobs = lost.chunk_by(|a, b| a.job.key == b.job.key);
-    jobs.find_map(|lost| {
+    let jobs = lost.chunk_by(|a, b| a.job.key == b.job.key);
+    let losses = jobs.filter_map(|lost| {
         let major = lost.iter().find(|item| item.is_major() || item.role == Role::Publish);
         let item = *major.or(lost.first())?;
         let is_main = by_structure(lost, &kept, &all_kept)?;
         let named = by_names(file, lost, &kept, &all_kept, missing);
         let is_main = others.is_empty() && named.unwrap_or(is_main);
         Some(Loss { item, is_main })
-    })
+    });
+    losses.collect()
 }
 
 /// The work that runs in place of the lost work. A dry run is none.

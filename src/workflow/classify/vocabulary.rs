@@ -1,4 +1,4 @@
-//! Every word that freshdog knows. A list is lower-case words with spaces between them.
+//! The words that give a command or a name its role. A list is lower-case words with spaces between them.
 //!
 //! The first lists describe programs and actions, and may decide whether something is reported. The
 //! last four are English, for the names that people give to workflows, steps and secrets. In the
@@ -33,7 +33,7 @@ pub const SETUP_ACTIONS: &str = "\
 
 /// In a command or an action that tidies up or lists problems, and so makes no result.
 pub const CHORES: &str = "\
-    clean cleanup prune rm rmz rotate delete remove stop down kill logs ls ps cache label outdated audit \
+    clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
     fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
@@ -41,10 +41,16 @@ pub const TEST_PROGRAMS: &str = "\
     test tests pytest unittest jest vitest mocha tox nox rspec phpunit ctest nextest e2e cypress \
     coverage lint linter clippy eslint flake8 ruff mypy lychee fuzz";
 
+/// In a command that makes ready what a later one runs.
+pub const BUILDS: &str = "build compile tsc make cmake check validate init migrate";
+
+/// In a command that hands a result over.
+pub const UPLOADS: &str = "upload publish deploy";
+
 /// Services that get a notice or a report about the work.
 pub const SERVICES: &str = "\
     slack discord telegram teams msteams mattermost ntfy pushover gotify dingtalk feishu lark \
-    zulip pagerduty opsgenie mail email smtp notify webhook healthchecks keepalive cronitor \
+    irc zulip pagerduty opsgenie mail email smtp notify webhook healthchecks keepalive cronitor \
     codecov coveralls codacy codeclimate sentry datadog telemetry sccache badge badges";
 
 /// In the name of something that is done on the side, as `SERVICES` are.

@@ -301,7 +301,7 @@ fn a_write_that_a_setting_decides_is_named_in_a_note() {
 fn a_step_that_looks_optional_is_named_in_a_note() {
     let folder = Folder::with_case(
         "- run: python main.py\n- run: python extra.py | tee log\n  if: always()\n\
-         - run: python more.py || true\n- run: python last.py\n- run: git commit -am x && git push",
+         - run: python more.py || true\n- run: python last.py\n- run: git add data && git commit -m x && git push",
     );
     let report = folder.audit(&["--strict"]);
     assert_eq!(report["verdict"], "ok", "{report}");
@@ -316,7 +316,10 @@ fn findings_of_one_decision_are_told_once_and_all_repaired() {
     let folder = Folder::with_case(&["a", "b", "c"].map(piped).concat());
     let report = folder.audit(&[]);
     let [only] = checks(&report, "swallowed-error")[..] else { panic!("{report}") };
-    assert!(only["message"].to_string().contains("the same goes for lines 8, 9"), "{only}");
+    assert!(
+        only["message"].to_string().contains("`python b.py` at line 8, `python c.py` at line 9"),
+        "{only}"
+    );
     let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
     assert_eq!(patch.matches("shell: bash").count(), 3, "{patch}");
 }

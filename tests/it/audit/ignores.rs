@@ -90,3 +90,13 @@ fn an_ignored_line_is_not_repaired_with_its_neighbours() {
     let patch = folder.run(&["audit", "--fix=all", "--diff"]).stdout;
     assert_eq!(patch.matches("curl --fail").count(), 1, "{patch}");
 }
+
+#[test]
+fn a_repair_that_would_reach_an_ignored_line_is_not_made() {
+    let folder = Folder::with_case(
+        "- run: |\n    ./a.py | tee a.log\n    \
+         ./b.py | tee b.log # freshdog: ignore[swallowed-error] often down",
+    );
+    assert_eq!(folder.run(&["audit", "--fix=all", "--diff"]).stdout, "");
+    assert_eq!(checks(&folder.audit(&[]), "swallowed-error").len(), 2);
+}

@@ -75,7 +75,8 @@ impl<'a> Shell<'a> {
             Some(code) => code.compare(&Value::text("0"), same),
         };
         match &*name.text {
-            "true" | ":" | "shopt" | "wait" | "trap" => {}
+            "true" | ":" | "shopt" | "wait" => {}
+            "trap" => self.trap_may_fail |= fails_on_exit(arguments),
             "false" => self.set_status(Truth::No),
             "exit" => self.exit_with(code()),
             "return" | "break" | "continue" => {
@@ -140,7 +141,7 @@ impl<'a> Shell<'a> {
     }
 
     fn exit_with(&mut self, code: Truth) {
-        if code == Truth::Maybe {
+        if code == Truth::Maybe || (code == Truth::Yes && self.trap_may_fail) {
             let state = self.state.clone();
             self.exit(Truth::No);
             self.state = state;
@@ -201,7 +202,11 @@ impl<'a> Shell<'a> {
             _ => Value::unknown(),
         };
         self.print(&printed);
-        let is_inert = INERT.contains(&name) || FILTERS.contains(&name) || name == "tee";
+        let names_file =
+            |word: &Value| word.text.contains("GITHUB_OUTPUT") || word.text.contains("GITHUB_ENV");
+        let is_inert = name == "tee"
+            || ((INERT.contains(&name) || FILTERS.contains(&name))
+                && !call.words.iter().any(names_file));
         self.change(|state| {
             state.tripped |= fails;
             state.status = if fails || passes { passes.into() } else { Truth::Maybe };
@@ -242,6 +247,14 @@ impl<'a> Shell<'a> {
         self.outcome.calls.push(call.clone());
         Some(call)
     }
+}
+
+/// Whether these arguments of `trap` may turn a clean exit into a failure.
+fn fails_on_exit(arguments: &[Value]) -> bool {
+    let Some((handler, signals)) = arguments.split_first() else { return false };
+    let mut codes = handler.text.split("exit ").skip(1);
+    signals.iter().any(|signal| matches!(&*signal.text, "EXIT" | "0"))
+        && codes.any(|code| code.starts_with(|c| matches!(c, '1'..='9')))
 }
 
 fn echo(arguments: &[Value]) -> Value {

@@ -180,7 +180,7 @@ impl Statement {
 }
 
 impl Command {
-    fn literal(&self, index: usize) -> Option<&str> {
+    pub fn literal(&self, index: usize) -> Option<&str> {
         match self.words.get(index)?.as_slice() {
             [Piece { part: Part::Literal(text), .. }] => Some(text),
             _ => None,

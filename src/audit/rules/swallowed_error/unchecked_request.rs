@@ -1,7 +1,7 @@
-//! The part of `swallowed-error` about curl, which without `--fail` takes an error page for success.
+//! Without `--fail`, curl takes an error page for success.
 
 use super::job_work::{JobWork, is_same_step};
-use super::swallowed_error::{committed_file, warning};
+use super::warning::warning;
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::Check;
@@ -15,7 +15,7 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
     let fails = |call: &Call| call.has(&["--fail", "--fail-with-body"]) || call.has_short('f');
     let call = item.call.filter(|call| call.program() == "curl" && !fails(call))?;
     let shows_status = call.has(&["--write-out"]) || call.has_short('w');
-    let saved = committed_file(cx, call).filter(|file| {
+    let saved = job.committed_file(call).filter(|file| {
         let is_parsed = |later: &Call| {
             later.words.iter().any(|word| word.text.trim_start_matches("./") == file)
                 && later.handling == Handling::Stops
@@ -57,9 +57,11 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
 
 /// A `POST` with nothing to say starts something, such as a deployment. A form may hold a file.
 fn is_hook_or_upload(call: &Call) -> bool {
-    let has_body = call.words.iter().any(|word| {
-        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.text.starts_with(flag))
-    });
+    let is_body = |word: &str| {
+        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
+            || ["text=", "message=", "msg="].iter().any(|field| word.contains(field))
+    };
+    let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
     let has_file =
         call.has(&["-F", "--form"]) && call.words.iter().any(|it| it.text.contains("=@"));
     has_file || (call.has(&["POST", "-XPOST"]) && !has_body)

@@ -1,9 +1,16 @@
-//! The part of `swallowed-error` that weighs a command: how much its job's result depends on it.
+//! Weighs a command: how much its job's result depends on it.
 
+use crate::audit::input::AuditInput;
+use crate::workflow::Delivery;
+use crate::workflow::analysis::committed_paths;
+use crate::workflow::classify::files_written;
 use crate::workflow::classify::step_role::Role;
-use crate::workflow::classify::vocabulary::{PACKAGE_MANAGERS, listed};
+use crate::workflow::classify::vocabulary::{
+    BUILDS, PACKAGE_MANAGERS, TEST_PROGRAMS, UPLOADS, has_word, listed,
+};
 use crate::workflow::classify::work::WorkItem;
 use crate::workflow::interpret::run::StepRun;
+use crate::workflow::interpret::shell::Call;
 use crate::workflow::syntax::yaml::Scalar;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,26 +29,52 @@ pub struct JobWork<'t, 'a> {
     pub last_delivery: Option<usize>,
     /// How many of the makers fail the run when they fail.
     strict: usize,
-    /// More makers may fail unseen than not, or as many and the first among them.
+    /// The `order` of the first maker that is more than a build or a test.
+    source: Option<usize>,
+    /// From the source on, more makers may fail unseen than not.
     is_mostly_tolerated: bool,
+    /// The commands that deliver.
+    senders: Vec<&'t Call>,
+    deliveries: &'t [Delivery],
 }
 
 impl<'t, 'a> JobWork<'t, 'a> {
     /// `items` are the main work of one job.
-    pub fn of(items: &[WorkItem<'t, 'a>]) -> Self {
+    pub fn of(cx: &'t AuditInput, items: &[WorkItem<'t, 'a>]) -> Self {
         let mut makers: Vec<WorkItem> = items.iter().copied().filter(WorkItem::is_major).collect();
         if makers.is_empty() {
             let is_gh = |item: &WorkItem| item.call.is_some_and(|call| call.program() == "gh");
             makers.extend(items.iter().filter(|item| item.produces() && !is_gh(item)));
         }
-        let last_delivery = items.iter().rfind(|item| item.delivers()).map(|item| item.order);
         // A script file counts through its commands.
         let counted = makers.iter().filter(|item| !item.is_followed() || is_tolerated(item));
-        let tolerance: Vec<bool> = counted.map(is_tolerated).collect();
-        let strict = tolerance.iter().filter(|it| !**it).count();
-        let lead = usize::from(tolerance.first() == Some(&true));
-        let is_mostly_tolerated = tolerance.len() - strict + lead > strict;
-        JobWork { makers, last_delivery, strict, is_mostly_tolerated }
+        let strict = counted.clone().filter(|item| !is_tolerated(item)).count();
+        let prepares = |item: &&WorkItem| {
+            !is_tolerated(item) && has_word(&item.what(), &[BUILDS, TEST_PROGRAMS])
+        };
+        let rest: Vec<&WorkItem> = counted.skip_while(prepares).collect();
+        let senders = items.iter().filter(|item| item.delivers());
+        JobWork {
+            last_delivery: senders.clone().next_back().map(|item| item.order),
+            strict,
+            source: rest.first().map(|item| item.order),
+            is_mostly_tolerated: 2 * rest.iter().filter(|it| is_tolerated(it)).count() > rest.len(),
+            senders: senders.filter_map(|item| item.call).collect(),
+            deliveries: &cx.workflow.summary.deliveries,
+            makers,
+        }
+    }
+
+    pub fn committed_file(&self, call: &Call) -> Option<String> {
+        let file = files_written::by(call)?.pattern();
+        committed_paths::is_committed(self.deliveries, &file).then_some(file)
+    }
+
+    /// It is seen to write a file that is committed or uploaded.
+    pub fn writes_result(&self, call: &Call) -> bool {
+        let mut sent = self.senders.iter().flat_map(|sender| &sender.words);
+        self.committed_file(call).is_some()
+            || files_written::by(call).is_some_and(|file| sent.any(|word| word.text == file.text))
     }
 
     pub fn delivers_one_result(&self) -> bool {
@@ -68,11 +101,16 @@ impl<'t, 'a> JobWork<'t, 'a> {
                 && !listed("bash sh node ruby perl php Rscript", first.program())
                 && later().any(is_same)
         });
+        let is_last = position + 1 == self.makers.len();
+        let uploads = is_last && has_word(&item.what(), &[UPLOADS]);
         match self.last_delivery > Some(item.order) {
             _ if starts_tool => Weight::Main,
-            false if self.strict == 0 && self.is_afterthought(item) => Weight::Minor,
-            true if self.is_mostly_tolerated => Weight::Main,
+            true if self.is_mostly_tolerated || self.source == Some(item.order) => Weight::Main,
+            true if item.call.is_some_and(|call| self.writes_result(call)) => Weight::Main,
             true => Weight::Minor,
+            false if self.is_afterthought(item) => Weight::Minor,
+            false if uploads => Weight::Main,
+            false if self.strict > 0 && is_last => Weight::Minor,
             false if self.strict > 0 => Weight::None,
             // The step hands on what it found, so a later one may act on a failure.
             false if item.step.is_some_and(|run| is_read(run, &["outputs"])) => Weight::Minor,
@@ -82,15 +120,21 @@ impl<'t, 'a> JobWork<'t, 'a> {
 
     /// It runs whether or not earlier work failed, as a step that collects logs does.
     pub fn is_afterthought(&self, item: &WorkItem) -> bool {
-        let is_always =
-            |it: &Option<Scalar>| it.as_ref().is_some_and(|it| it.value.contains("always()"));
         let is_later_step = item.step.is_some_and(|run| is_always(&run.outer.condition))
             && self.makers.first().is_some_and(|first| !is_same_step(first, item));
-        let job = item.job.job;
-        let is_later_job =
-            is_always(&job.condition) && !job.needs.is_empty() && self.last_delivery.is_none();
-        is_later_step || is_later_job
+        is_later_step || self.only_follows_up()
     }
+
+    /// The whole job runs after others, whatever became of them, and delivers nothing.
+    pub fn only_follows_up(&self) -> bool {
+        let mut jobs = self.makers.iter().map(|item| item.job.job).take(1);
+        self.last_delivery.is_none()
+            && jobs.any(|job| is_always(&job.condition) && !job.needs.is_empty())
+    }
+}
+
+fn is_always(condition: &Option<Scalar>) -> bool {
+    condition.as_ref().is_some_and(|it| it.value.contains("always()"))
 }
 
 pub fn is_same_step(a: &WorkItem, b: &WorkItem) -> bool {

@@ -1,4 +1,4 @@
-//! The part of `dead-gate` about steps that run, but have been left with nothing to do.
+//! Steps that run, but have been left with nothing to do.
 
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
@@ -83,9 +83,11 @@ pub fn how_to_declare(name: &str) -> String {
 
 /// A job that stands alone, and whose scripts do nothing but print.
 fn only_prints(cx: &AuditInput, job: &JobRun) -> Option<Check> {
+    let is_date =
+        |it: &Statement| matches!(it, Statement::Command(it) if it.literal(0) == Some("date"));
     let prints = |run: &StepRun| match (&run.calls, run.step.script()) {
         (Some(calls), Some(script)) => {
-            script.body.iter().all(Statement::is_harmless)
+            script.body.iter().all(|it| it.is_harmless() || is_date(it))
                 && calls.iter().all(|call| call.program() == "date" && call.writes.is_none())
         }
         _ => {

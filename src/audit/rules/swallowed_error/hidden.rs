@@ -1,16 +1,16 @@
-//! The work or its delivery can fail while the step stays green.
+//! Failures that a job, a step or a script hides.
 
 use super::job_work::{JobWork, Weight, is_read, is_same_step};
 use super::unchecked_request;
+use super::warning::warning;
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
 use crate::workflow::PathState;
-use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::names;
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::work::{self, WorkItem};
-use crate::workflow::classify::{files_written, names};
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::shell::{Call, Handling};
 use crate::workflow::syntax::Edit;
@@ -23,23 +23,24 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
         |item: &WorkItem| item.call.is_some_and(|it| step_role::by_program(it) < Role::Work);
     main.retain(|item| item.role >= Role::Work && !is_plain(item));
     // A script that tidies up may be what the workflow is for.
-    let is_one_script =
-        matches!(main.as_slice(), [only] if only.call.is_some() && only.what().contains('.'));
-    main.retain(|item| is_one_script || !item.is_chore());
+    let is_script = |item: &WorkItem| item.call.is_some() && item.what().contains('.');
+    let is_only_script = main.iter().filter(|item| item.produces()).count() == 1;
+    main.retain(|item| !item.is_chore() || (is_only_script && is_script(item)));
     let mut found = Vec::new();
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
+        let job = JobWork::of(cx, items);
         if let Some(whole) = hidden_by_job(cx, items) {
-            found.push(whole.into());
+            let minor = job.only_follows_up() && !items.iter().any(|it| it.role == Role::Publish);
+            found.push(Check { minor, ..whole }.into());
             continue;
         }
-        let job = JobWork::of(items);
         for step in items.chunk_by(is_same_step) {
             let room = MAX_FINDINGS.saturating_sub(found.len());
             let in_script = |item| {
                 hidden_by_script(cx, &job, item)
                     .or_else(|| unchecked_request::check(cx, &job, item))
             };
-            let whole = step.iter().take(room).filter_map(|item| hidden_by_step(cx, &job, item));
+            let whole = step.iter().take(room).filter_map(|item| hidden_by_step(&job, item));
             match whole.min_by_key(|check| check.minor) {
                 Some(whole) => found.push(whole.into()),
                 None => found.extend(step.iter().filter_map(in_script).take(room)),
@@ -49,40 +50,13 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     found
 }
 
-/// The item's weight. What is seen to write a committed file is never minor.
-fn weight(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Weight {
-    match job.weight(item) {
-        Weight::Minor if item.call.and_then(|call| committed_file(cx, call)).is_some() => {
-            Weight::Main
-        }
-        weight => weight,
-    }
-}
-
-pub fn committed_file(cx: &AuditInput, call: &Call) -> Option<String> {
-    let file = files_written::by(call)?.pattern();
-    committed_paths::is_committed(&cx.workflow.summary.deliveries, &file).then_some(file)
-}
-
 /// A job lets its programs fail by one decision, and a delivery is hidden by another.
-fn group(item: &WorkItem) -> String {
-    match item.produces() {
-        true => format!("work of {}", item.job.key),
-        false => item.what(),
+fn group(item: &WorkItem, how: &str) -> String {
+    match item.call.map(Call::program) {
+        _ if item.produces() => format!("{how} in {}", item.job.key),
+        Some("git") => format!("{how} of git"),
+        _ => item.what(),
     }
-}
-
-pub fn warning(item: &WorkItem, what: &str, how: &str, fix: &str) -> Check {
-    let (spot, at) = (item.spot(), item.spot().place());
-    // A program in a variable is shown as it is written.
-    let written = spot.text.value.get(spot.offset..).and_then(|it| it.split_whitespace().next());
-    let what = match what.strip_prefix('*').filter(|rest| rest.is_empty() || rest.starts_with(' '))
-    {
-        Some(rest) => format!("{}{rest}", written.unwrap_or("*")),
-        None => what.to_owned(),
-    };
-    let message = format!("{at} stays green when `{what}` fails: {how}");
-    Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
 
 fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
@@ -91,7 +65,7 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     let weight = match call.captured {
         _ if delivers => Weight::Main,
         true => Weight::None,
-        false => weight(cx, job, item),
+        false => job.weight(item),
     };
     // A pipe to a log or a file hides a failure by accident, whatever else the job does.
     let is_kept = matches!(call.piped_to.as_deref(), Some("tee" | "jq")) || call.writes.is_some();
@@ -100,8 +74,9 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     let is_piped = delivers || (is_kept && !configures && !call.captured && matters);
     let (how, fix) = match call.handling {
         Handling::Piped if is_piped => {
-            let minor =
-                !delivers && (job.is_afterthought(item) || is_output_tested(cx, item, call));
+            let minor = !delivers
+                && !job.writes_result(call)
+                && (job.is_afterthought(item) || is_output_tested(cx, item, call));
             return hidden_by_pipe(cx, item, call, minor);
         }
         _ if weight == Weight::None => return None,
@@ -118,7 +93,7 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
         }
         _ => return None,
     };
-    let check = warning(item, &call.short(), how, fix).group(group(item));
+    let check = warning(item, &call.short(), how, fix).group(group(item, how));
     Some(Check { minor: weight == Weight::Minor, ..check }.into())
 }
 
@@ -138,20 +113,21 @@ fn is_output_tested(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
 }
 
 /// `git add` stages nothing at all if one of its paths is missing, which a tracked path never is.
-/// One path with a `git add` of its own, beside others, is an optional file.
+/// One path with a `git add` of its own is an optional file, if another add is sure to work.
 fn may_not_stage(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
     let as_add = |call| GitCommand::of(call).filter(|git| git.verb == "add");
-    let Some(add) = as_add(call) else { return false };
-    let adds = item.job.steps.iter().flat_map(|run| run.calls()).filter_map(as_add).count();
-    let operands = add.operands();
-    (operands.len() > 1 || adds == 1)
-        && operands.into_iter().any(|path| {
+    let may_miss = |add: &GitCommand| {
+        add.operands().into_iter().any(|path| {
             let path = paths::resolve(&add.directory, &path.pattern());
             match cx.set.paths.get(&path) {
                 Some(state) => *state != PathState::Tracked,
                 None => cx.set.paths.is_empty() && !path.is_empty() && !path.contains('*'),
             }
         })
+    };
+    let Some(add) = as_add(call).filter(may_miss) else { return false };
+    let mut adds = item.job.steps.iter().flat_map(|run| run.calls()).filter_map(as_add);
+    add.operands().len() > 1 || adds.all(|other| other.call.swallowed && may_miss(&other))
 }
 
 fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call, minor: bool) -> Option<Finding> {
@@ -202,10 +178,10 @@ fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
     Some(check.at(&at).fix("remove `continue-on-error`").group("jobs"))
 }
 
-fn hidden_by_step(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Check> {
+fn hidden_by_step(job: &JobWork, item: &WorkItem) -> Option<Check> {
     let step = item.step?;
     let flag = step.continues_on_error?;
-    let weight = weight(cx, job, item);
+    let weight = job.weight(item);
     if weight == Weight::None || is_read(step, &["outcome", "conclusion", "outputs"]) {
         return None;
     }
@@ -214,5 +190,5 @@ fn hidden_by_step(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Che
         format!("{at} stays green when step `{name}` fails, and nothing reads its outcome");
     let fix = "remove `continue-on-error`, or fail a later step on `steps.ID.outcome == 'failure'`";
     let check = Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix);
-    Some(Check { minor: weight == Weight::Minor, ..check.group(group(item)) })
+    Some(Check { minor: weight == Weight::Minor, ..check.group(group(item, "steps")) })
 }

@@ -1,0 +1,17 @@
+//! The words for a command that may fail unseen.
+
+use crate::model::{Check, Rule, Status};
+use crate::workflow::classify::work::WorkItem;
+
+pub fn warning(item: &WorkItem, what: &str, how: &str, fix: &str) -> Check {
+    let (spot, at) = (item.spot(), item.spot().place());
+    // A program in a variable is shown as it is written.
+    let written = spot.text.value.get(spot.offset..).and_then(|it| it.split_whitespace().next());
+    let what = match what.strip_prefix('*').filter(|rest| rest.is_empty() || rest.starts_with(' '))
+    {
+        Some(rest) => format!("{}{rest}", written.unwrap_or("*")),
+        None => what.to_owned(),
+    };
+    let message = format!("{at} stays green when `{what}` fails: {how}");
+    Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
+}
