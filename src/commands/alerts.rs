@@ -33,7 +33,7 @@ pub enum Issues {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Notify {
-    /// As for --issues, and also on outside Actions with a --logbook
+    /// On in Actions on the default branch; for check and fleet, also elsewhere with a logbook
     Auto,
     On,
     Off,

@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use super::groups::literal;
 use crate::schedule::Time;
+use crate::text::dates::is_unit;
 
 static PARTS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let months = "january|february|march|april|may|june|july|august|september|october|november|\
@@ -61,10 +62,11 @@ fn with_parts(file: &str, glob: impl Fn(&str) -> String) -> Option<String> {
         let part = found.get_match();
         let before = file.get(..part.start()).unwrap_or_default();
         let word = before.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-        // `ipv4` and `top10` are names; `T09` and `week7` are not.
-        let is_unit =
-            ["", "t", "w", "q", "h", "week", "day"].contains(&word.to_lowercase().as_str());
-        if part.len() < 4 && !is_unit { part.as_str().to_owned() } else { glob(part.as_str()) }
+        if part.len() < 4 && !is_unit(word) {
+            part.as_str().to_owned()
+        } else {
+            glob(part.as_str())
+        }
     });
     Some(replaced.into_owned())
 }

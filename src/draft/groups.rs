@@ -8,6 +8,7 @@ use super::job::{HABIT, SourceKind, recent};
 use super::other_writers::OtherWriters;
 use crate::manifest::Pattern;
 use crate::schedule::Time;
+use crate::text::file_name;
 
 /// Up to this many files are listed one by one.
 const LISTED: usize = 6;
@@ -45,7 +46,7 @@ fn by_kind(units: Vec<Unit>) -> impl Iterator<Item = Vec<Unit>> {
 }
 
 fn extension(file: &str) -> &str {
-    let name = file.rsplit('/').next().unwrap_or(file);
+    let name = file_name(file);
     name.rfind('.').and_then(|dot| name.get(dot..)).unwrap_or_default()
 }
 

@@ -1,17 +1,16 @@
 //! What a scheduled workflow publishes, and which other workflows carry its result on.
 
 use super::published::{self, Destination, Publication};
-use crate::workflow::Workflow;
 use crate::workflow::analysis::api_writes;
 use crate::workflow::analysis::checkouts::Branch;
 use crate::workflow::analysis::deliveries::Delivery;
-use crate::workflow::analysis::deployment;
 use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::{self, work};
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::run::{Event, Scenario};
 use crate::workflow::interpret::value::Truth;
 use crate::workflow::syntax::yaml::Node;
+use crate::workflow::{Workflow, deploys_on};
 
 /// The repository that the workflows are in, as far as it is known.
 #[derive(Clone, Copy)]
@@ -71,7 +70,9 @@ impl Home<'_> {
                 _ if waits && carries_on(next, self.branch) => Start::EveryRun,
                 (Some(dispatch), _) if dispatch.is_certain => Start::EveryRun,
                 (Some(_), _) => Start::SomeRuns,
-                (None, Some((_, filters))) if pushes && self.passes(filters) && deploys(next) => {
+                (None, Some((_, filters)))
+                    if pushes && self.passes(filters) && deploys_on(next, Event::Push) =>
+                {
                     Start::Commit(filters)
                 }
                 _ => return None,
@@ -137,13 +138,6 @@ fn tidies(workflow: &Workflow) -> bool {
     words
         .iter()
         .any(|word| ["cleanup", "clean", "prune", "notify", "watchdog"].contains(&word.as_str()))
-}
-
-fn deploys(workflow: &Workflow) -> bool {
-    deployment::deploys(&classify::follow(
-        &workflow.file,
-        &Scenario { event: Event::Push, ..Scenario::default() },
-    ))
 }
 
 /// Whether it has work to do after a green scheduled run, and is no alarm or report on pull requests.

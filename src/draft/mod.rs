@@ -7,6 +7,7 @@
 mod authorship;
 mod choice;
 mod dates;
+pub mod existing_watchdog;
 mod files;
 mod groups;
 mod hand_offs;

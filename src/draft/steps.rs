@@ -7,6 +7,7 @@ use super::{Job, Output, Repository};
 use crate::manifest::Pattern;
 use crate::model::Level;
 use crate::schedule::Cadence;
+use crate::text::file_name;
 use crate::workflow::syntax::Step;
 use crate::workflow::value::{ANY, fits};
 use crate::workflow::{Branch, Delivery, Workflow, names};
@@ -47,7 +48,7 @@ impl CommitTarget<'_> {
 
     /// Whether a step spells out this file's name.
     pub fn mentions(&self, file: &str) -> bool {
-        let name = file.rsplit('/').next().unwrap_or(file);
+        let name = file_name(file);
         let is_apart = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
         let mut texts = all_steps(self.workflow).flat_map(Step::texts);
         texts.any(|text| text.value.split(is_apart).any(|word| word == name))
@@ -70,7 +71,7 @@ pub fn covers(pathspec: &str, file: &str) -> bool {
     is_like(&pathspec, file) || is_like(&format!("{pathspec}/*"), file)
 }
 
-fn all_steps(workflow: &Workflow) -> impl Iterator<Item = &Step> {
+pub fn all_steps(workflow: &Workflow) -> impl Iterator<Item = &Step> {
     let called = workflow.file.jobs.iter().filter_map(|job| job.callee.as_ref());
     workflow.file.jobs.iter().chain(called.flat_map(|file| &file.jobs)).flat_map(|job| &job.steps)
 }

@@ -53,7 +53,8 @@ fn newest(output: &Output, members: &[Member]) -> Option<Time> {
 
 /// How old the output was before the job ran.
 pub fn previous(output: &Output, before: &Fact<Observation>, now: Time) -> String {
-    let name = output.describe(&output.subject);
+    let described = output.describe(&output.subject);
+    let name = described.trim_start_matches("the ");
     let age = |time: Time| words::span(now - time);
     match before {
         Ok(Observation::Missing(_)) => format!("there is no {name} yet; this is the first"),

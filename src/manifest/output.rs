@@ -13,6 +13,7 @@ use super::reader::{Reader, Value};
 use super::source::{Kind, Location, Spec, Subject, Target, options};
 use super::table::Table;
 use crate::schedule::parse_duration;
+use crate::text::file_name;
 use crate::text::{Mistake, Place};
 
 /// Files that only keep a folder in git, and are members only when named in full.
@@ -181,7 +182,7 @@ impl Output {
 
     /// Whether the file at `path`, from the directory checked, is one of its members.
     pub fn has_member(&self, path: &str) -> bool {
-        let is_placeholder = PLACEHOLDERS.contains(&path.rsplit('/').next().unwrap_or(path));
+        let is_placeholder = PLACEHOLDERS.contains(&file_name(path));
         let covers = |pattern: &Pattern| {
             if is_placeholder { pattern.as_str() == path } else { pattern.covers(path) }
         };
@@ -190,7 +191,7 @@ impl Output {
 
     /// An exclusion matches a path from the directory checked, or a file's name alone.
     pub fn excludes(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         self.exclude.iter().any(|pattern| pattern.covers(path) || pattern.matches(name))
     }
 

@@ -1,5 +1,7 @@
 //! How a manifest names a workflow.
 
+use crate::text::file_name;
+
 /// A workflow as a manifest names it: by file name or path, in any letter case.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct WorkflowName(String);
@@ -24,7 +26,7 @@ impl WorkflowName {
 
     /// The file's name in lower case, with and without its extension.
     pub fn keys_of(path: &str) -> [String; 2] {
-        let file = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let file = file_name(path).to_lowercase();
         let stem = file.strip_suffix(".yml").or(file.strip_suffix(".yaml")).unwrap_or(&file);
         [stem.to_owned(), file]
     }

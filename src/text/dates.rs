@@ -51,18 +51,21 @@ pub fn within(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     IN_TEXT.iter().flat_map(|dates| dates.find_iter(text)).map(|found| found.range())
 }
 
+/// Whether a short number after this word counts time: `T09` and `week7`, but not `ipv4` or `top10`.
+pub fn is_unit(word: &str) -> bool {
+    ["", "t", "w", "q", "h", "week", "day"].contains(&&*word.to_lowercase())
+}
+
 /// What a file's name shares with those before and after it in a dated or numbered series.
 pub fn series(name: &str) -> Option<String> {
     let masked = IN_NAME.as_ref()?.replace_all(name, |found: &Captures<'_>| {
         let part = found.get_match().as_str();
         let word = part.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_hash = part.len() >= 7 && part.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let is_unit = ["", "t", "w", "q", "h", "week", "day"].contains(&&*word.to_lowercase());
         match part.len() - word.len() {
             0 => "\0".to_owned(),
             _ if is_hash => "\0".to_owned(),
-            // `ipv4` and `top10` are names.
-            ..4 if !is_unit => part.to_owned(),
+            ..4 if !is_unit(word) => part.to_owned(),
             _ => format!("{word}\0"),
         }
     });

@@ -21,6 +21,6 @@ pub use classify::names::{ShownName, StepRef, WorkName};
 pub use interpret::run::Environment;
 pub use interpret::value;
 pub use read::Workflow;
-pub use set::{BrokenWait, MainSteps, PathState, WorkflowSet};
+pub use set::{BrokenWait, MainSteps, PathState, WorkflowSet, deploys_on};
 pub use syntax::yaml::MAX_BYTES;
 pub use syntax::{Files, Invalid};

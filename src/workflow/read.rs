@@ -13,6 +13,7 @@ use super::syntax::yaml::Scalar;
 use super::syntax::{File, Files, Invalid, LoadError, load};
 use crate::model::CredentialKind;
 use crate::schedule::Cadence;
+use crate::text::file_name;
 
 #[derive(Debug, Clone)]
 pub struct Workflow {
@@ -103,7 +104,7 @@ impl Workflow {
     }
 
     pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or(&self.path)
+        file_name(&self.path)
     }
 
     /// `None` without a valid cron.

@@ -2,6 +2,7 @@
 
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
+use crate::text::file_name;
 use crate::workflow::analysis::api_writes::{self, ApiWrite};
 use crate::workflow::analysis::deployment;
 use crate::workflow::classify::known_actions::WriteKind;
@@ -49,7 +50,7 @@ fn silent_push(cx: &AuditInput) -> Option<Check> {
     if cx.set.deploys_without_push(own) {
         return None;
     }
-    let (at, file) = (push.spot().place(), other.path.rsplit('/').next().unwrap_or(&other.path));
+    let (at, file) = (push.spot().place(), file_name(&other.path));
     let message = format!(
         "{at} pushes with the default token, which never starts the deployment at {}",
         other.at

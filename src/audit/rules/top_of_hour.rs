@@ -3,6 +3,7 @@
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
 use crate::model::{Check, Rule, Status};
+use crate::text::file_name;
 use crate::workflow::analysis::crons;
 use crate::workflow::interpret::value::{Origin, Origins};
 use crate::workflow::syntax::{Edit, File, Text};
@@ -91,7 +92,7 @@ fn comparisons(text: &str) -> Vec<(usize, &str)> {
 /// Differs between workflows, so that they do not all move to the same minute.
 fn off_hour_minute(path: &str) -> usize {
     const MINUTES: [usize; 12] = [7, 11, 13, 17, 19, 23, 37, 41, 43, 47, 49, 53];
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let sum: usize = name.bytes().map(usize::from).sum();
     MINUTES.get(sum % MINUTES.len()).copied().unwrap_or(17)
 }

@@ -64,7 +64,7 @@ pub struct Options {
     #[arg(long)]
     forks: bool,
 
-    /// Fetch the `url` outputs that other repositories' manifests name
+    /// Fetch the `url` and `image` outputs that other repositories' manifests name
     #[arg(long)]
     allow_urls: bool,
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::Options;
 use crate::commands::failure::Failure;
 use crate::commands::invocation::Invocation;
+use crate::draft::existing_watchdog;
 use crate::draft::presence;
-use crate::draft::watchdog::{self, PLACEHOLDER, Watchdog};
+use crate::draft::watchdog::{PLACEHOLDER, Watchdog};
 use crate::evidence::workflows::{FOLDER, OnDisk};
 use crate::git::root_of;
 use crate::manifest::Manifest;
@@ -72,7 +73,11 @@ pub fn plan_workflow(
     let watchdogs = || workflows.iter().filter(|workflow| workflow.summary.is_watchdog);
     let existing = watchdogs().find(|workflow| checks_this(workflow, &inputs));
     let action = flags.action.clone().or_else(|| {
-        existing.into_iter().chain(watchdogs()).find_map(watchdog::action_of).map(str::to_owned)
+        existing
+            .into_iter()
+            .chain(watchdogs())
+            .find_map(existing_watchdog::action_of)
+            .map(str::to_owned)
     });
     let action = action.or_else(own_action).unwrap_or_else(|| PLACEHOLDER.to_owned());
     let watchdog = Watchdog { manifest, workflows, action: &action, inputs };
@@ -102,17 +107,19 @@ pub fn plan_workflow(
 fn checks_this(workflow: &Workflow, inputs: &[(&str, String)]) -> bool {
     let input =
         |key: &str| inputs.iter().find(|input| input.0 == key).map(|input| input.1.as_str());
-    let own = watchdog::manifest_path(input("working-directory"), input("manifest"));
+    let own = existing_watchdog::manifest_path(input("working-directory"), input("manifest"));
     // A path with a variable may be this manifest. Assume so: a second watchdog would double each
     // alarm.
-    watchdog::manifests_checked(workflow).iter().any(|path| *path == own || path.contains('$'))
+    existing_watchdog::manifests_checked(workflow)
+        .iter()
+        .any(|path| *path == own || path.contains('$'))
 }
 
 fn does_nothing_else(workflow: &Workflow) -> bool {
     let is_known = |path: &String| !path.contains('$');
     workflow.file.jobs.len() == 1
         && workflow.summary.watchdog_steps.len() == 1
-        && watchdog::manifests_checked(workflow).iter().all(is_known)
+        && existing_watchdog::manifests_checked(workflow).iter().all(is_known)
 }
 
 /// The Action that goes with this build, if the release workflow or the package says where it lives.
@@ -122,7 +129,7 @@ fn own_action() -> Option<String> {
         Some(format!("{}@v{}", repository.trim_end_matches('/'), env!("CARGO_PKG_VERSION")))
     };
     let action = option_env!("FRESHDOG_ACTION").map(str::to_owned).or_else(of_package)?;
-    watchdog::is_action(&action).then_some(action)
+    existing_watchdog::is_action_reference(&action).then_some(action)
 }
 
 fn inputs(invocation: &Invocation, root: &Path) -> Vec<(&'static str, String)> {
@@ -153,7 +160,7 @@ fn amend(
     }
     if !flags.force
         && flags.action.is_some()
-        && watchdog::action_of(existing) != Some(watchdog.action)
+        && existing_watchdog::action_of(existing) != Some(watchdog.action)
     {
         notes.push(format!("--action was not applied to {shown}: edit it, or use --force"));
     }

@@ -1,6 +1,6 @@
 //! The flags of `init`.
 
-use crate::draft::watchdog;
+use crate::draft::existing_watchdog;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 fn action(typed: &str) -> Result<String, String> {
-    match watchdog::is_action(typed) {
+    match existing_watchdog::is_action_reference(typed) {
         true => Ok(typed.to_owned()),
         false => Err("write it as OWNER/freshdog@REF, where REF is a commit or a tag".to_owned()),
     }

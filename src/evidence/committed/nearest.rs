@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::text::file_name;
 use crate::text::words;
 
 /// How many neighbours on each side are compared. Comparing with all would take quadratic time.
@@ -18,10 +19,6 @@ pub struct Names {
 fn keys(path: &str) -> [String; 2] {
     let lower = path.to_lowercase();
     [lower.chars().rev().collect(), lower]
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Names {

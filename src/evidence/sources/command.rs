@@ -72,7 +72,7 @@ impl Command {
     async fn run(&self, context: &Context) -> Fact<Vec<u8>> {
         let allowed = context.outside.commands.as_ref().ok_or_else(|| {
             Unknown::because("commands are not allowed")
-                .fix("add --allow-commands, or `allow-commands: true` to the Action")
+                .fix("only `check` runs them, with --allow-commands or `allow-commands: true` in the Action")
         })?;
         let _slot = allowed.slots.acquire().await;
         let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };

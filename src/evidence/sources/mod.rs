@@ -15,9 +15,7 @@ mod registry;
 mod release;
 mod s3;
 mod source;
-mod unread;
 mod url;
 mod workflow_run;
 
 pub use registry::{KINDS, Observe};
-pub use unread::{close_private_repositories, drop_unreadable_guesses};

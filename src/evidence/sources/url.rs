@@ -13,6 +13,7 @@ use crate::evidence::observation::{Changed, Member, Observation, may_be_blank};
 use crate::manifest::{Landing, Location, Output, Shape, Spec, Subject, Table, key};
 use crate::model::{Fact, Unknown, Via};
 use crate::net::{REDIRECT_LIMIT, Reply};
+use crate::text::file_name;
 use crate::text::{Mistake, gzip};
 
 /// Only variables named so can be sent, so that a manifest cannot send out any other secret.
@@ -186,7 +187,7 @@ fn is_stand_in(asked: &Url, reached: &Url, reply: &Reply) -> bool {
         let place = format!("{}{}", url.host_str().unwrap_or_default(), url.path()).to_lowercase();
         place.split(['/', '.']).any(|word| SIGN_IN.contains(&word))
     };
-    let name = asked.path().rsplit('/').next().unwrap_or_default();
+    let name = file_name(asked.path());
     let is_data = name.rsplit_once('.').is_some_and(|(_, ending)| {
         ending.starts_with(char::is_alphabetic) && !PAGES.contains(&&*ending.to_lowercase())
     });

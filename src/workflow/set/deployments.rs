@@ -63,7 +63,7 @@ pub fn paths_followed(workflows: &[Workflow]) -> HashSet<String> {
     found.map(|workflow| workflow.path.clone()).collect()
 }
 
-fn deploys_on(workflow: &Workflow, event: Event) -> bool {
+pub fn deploys_on(workflow: &Workflow, event: Event) -> bool {
     deployment::deploys(&classify::follow(
         &workflow.file,
         &Scenario { event, ..Scenario::default() },

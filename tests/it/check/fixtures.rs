@@ -1,8 +1,5 @@
 //! Repositories that several tests start from.
 
-// The alert tests use a part of this.
-#![allow(dead_code)]
-
 use chrono::TimeDelta;
 
 use crate::support::*;
@@ -71,4 +68,11 @@ pub fn watching(keys: &str) -> Repo {
     let repo = Repo::new();
     repo.manifest(&daily(keys)).commit(days_ago(100));
     repo
+}
+
+/// [`watching`] on the fake GitHub, and a way to check it.
+pub fn hosted(keys: &str) -> (Repo, GitHub, impl Fn() -> Outcome) {
+    let repo = watching(keys);
+    let github = GitHub::hosting(&repo);
+    (repo.clone(), github.clone(), move || freshdog(&repo, "").github(&github).json())
 }

@@ -3,12 +3,6 @@
 use super::fixtures::*;
 use crate::support::*;
 
-fn hosted(keys: &str) -> (Repo, GitHub, impl Fn() -> Outcome) {
-    let repo = watching(keys);
-    let github = GitHub::hosting(&repo);
-    (repo.clone(), github.clone(), move || freshdog(&repo, "").github(&github).json())
-}
-
 #[test]
 fn a_draft_is_no_release() {
     let (_, github, check) = hosted("release = 'data-*'");

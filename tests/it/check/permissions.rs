@@ -117,6 +117,14 @@ fn a_healthy_job_that_proposes_changes_is_green_with_the_default_token() {
 }
 
 #[test]
+fn a_token_that_reads_settings_sees_that_pull_requests_are_allowed() {
+    let (repo, github) = synced(&proposing("uses: peter-evans/create-pull-request@v7"), 0);
+    github.repo().allow_pull_requests();
+    let outcome = freshdog(&repo, "").github(&github).settings_token().json();
+    outcome.exits(0).rule("pr-setting").is("ok").via("api");
+}
+
+#[test]
 fn another_token_needs_neither_scope_nor_setting() {
     let step =
         "uses: peter-evans/create-pull-request@v7\n        with: {token: '${{ secrets.PAT }}'}";

@@ -1,8 +1,5 @@
 //! Long histories, written in one go, and what `init` makes of them.
 
-// The tests of `replay` use only the histories.
-#![allow(dead_code)]
-
 use std::io::Write;
 use std::process::Stdio;
 

@@ -1,13 +1,7 @@
 //! `repo`, `workflow_run`, `deployment` and `code_scanning`, and how lists are read.
 
-use super::watching;
+use crate::check::fixtures::{hosted, watching};
 use crate::support::*;
-
-fn hosted(keys: &str) -> (Repo, GitHub, impl Fn() -> Outcome) {
-    let repo = watching(keys);
-    let github = GitHub::hosting(&repo);
-    (repo.clone(), github.clone(), move || freshdog(&repo, "").github(&github).json())
-}
 
 #[test]
 fn repo_reads_the_same_source_in_another_repository() {

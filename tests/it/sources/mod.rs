@@ -6,15 +6,8 @@ mod github;
 mod image;
 mod s3;
 
+use crate::check::fixtures::watching;
 use crate::support::*;
-
-/// A repository with one daily job, whose only output has these keys.
-fn watching(keys: &str) -> Repo {
-    let repo = Repo::new();
-    let manifest = format!("[[job]]\nname = 'job'\ncadence = 'daily'\n[[job.outputs]]\n{keys}\n");
-    repo.manifest(&manifest).commit(days_ago(100));
-    repo
-}
 
 #[test]
 fn a_mistake_in_a_source_is_refused_with_its_fix() {

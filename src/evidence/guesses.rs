@@ -1,14 +1,12 @@
-//! Finds the outputs that a run should leave out, before any is judged.
-
-use std::sync::Arc;
+//! Leaves out the inferred outputs that cannot be read.
 
 use futures_util::future::join_all;
 
-use super::registry::Observe;
-use crate::evidence::context::Context;
-use crate::evidence::observation::Observation;
-use crate::evidence::store::{Facts, Question};
-use crate::manifest::{Landing, Location, Manifest, Output};
+use super::context::Context;
+use super::observation::Observation;
+use super::sources::Observe;
+use super::store::{Facts, Question};
+use crate::manifest::{Landing, Location, Manifest};
 
 /// A guess must not turn a healthy repository red. So an inferred output that needs more than this
 /// repository's contents and cannot be read is dropped, and its job is watched without it.
@@ -51,26 +49,4 @@ pub async fn drop_unreadable_guesses(
         notes
     });
     join_all(jobs).await.concat()
-}
-
-/// One repository's manifest must not make a fleet's token reveal anything of a private other one.
-/// A repository that does not exist is treated alike, since the difference would tell too.
-pub async fn close_private_repositories(manifest: &mut Manifest, context: &Context) {
-    let outputs = manifest.jobs.iter_mut().flat_map(|job| &mut job.outputs);
-    let is_closed = async |output: &Output| {
-        let Some(Ok(api)) = output.repo.as_deref().map(|name| context.api_of(name)) else {
-            return false;
-        };
-        match api.repository().await {
-            Ok(repository) => repository.private != Some(false),
-            Err(error) => matches!(error.status(), Some(403 | 404)),
-        }
-    };
-    let closing = outputs.map(async |output| {
-        if join_all(output.with_upstream().map(&is_closed)).await.contains(&true) {
-            Arc::make_mut(output).location =
-                Location::Host("another repository is read only if it is public");
-        }
-    });
-    join_all(closing).await;
 }
