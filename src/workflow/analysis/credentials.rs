@@ -88,9 +88,9 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
     let may_add_up = spare.len() > 1
         && spare.iter().any(|name| tested.contains(name))
         && spare.iter().any(|(kind, _)| *kind == CredentialKind::Secret);
-    if let Some(skip) =
-        (skips.is_empty() && may_add_up).then(|| together(file, healthy, &spare)).flatten()
-    {
+    let joint = (skips.is_empty() && may_add_up).then(|| together(file, healthy, &spare));
+    let joint = joint.flatten().unwrap_or_default();
+    if let Some(skip) = joint.first() {
         let is_first = |own: &&mut Credential| {
             own.kind == CredentialKind::Secret && skip.secrets.first() == Some(&own.name)
         };
@@ -102,8 +102,8 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
             (first.required, first.alternatives) =
                 (skip.is_main, secrets.chain(variables).collect());
         }
-        skips.push(skip);
     }
+    skips.extend(joint);
     credentials.sort_by(|a, b| a.at.cmp(&b.at));
     skips.sort_by(|a, b| a.guard.cmp(&b.guard));
     CredentialUse {
@@ -155,17 +155,17 @@ fn by_environment(
 
 /// Each secret may be optional alone, while the run needs at least one of them. Finds the smallest
 /// set whose absence skips the work.
-fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
+fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Vec<Skip>> {
     let skip_without = |missing: &[Name]| match missing_secret::effect_of(file, healthy, missing) {
-        WhenMissing::Skips(all) => all.into_iter().next(),
+        WhenMissing::Skips(all) => Some(all),
         _ => None,
     };
-    let mut skip = skip_without(spare)?;
+    let mut skips = skip_without(spare)?;
     let mut fewest = spare.to_vec();
     for name in spare.iter().take(affordable(healthy)) {
         let fewer: Vec<Name> = fewest.iter().filter(|other| *other != name).cloned().collect();
         if let Some(smaller) = skip_without(&fewer) {
-            (fewest, skip) = (fewer, smaller);
+            (fewest, skips) = (fewer, smaller);
         }
     }
     let named = |wanted: CredentialKind| -> Vec<String> {
@@ -173,7 +173,8 @@ fn together(file: &File, healthy: &Trace, spare: &[Name]) -> Option<Skip> {
         of_kind.map(|(_, name)| name.to_string()).collect()
     };
     let (secrets, variables) = (named(CredentialKind::Secret), named(CredentialKind::Variable));
-    (!secrets.is_empty()).then_some(Skip { secrets, variables, ..skip })
+    let named = |skip| Skip { secrets: secrets.clone(), variables: variables.clone(), ..skip };
+    (!secrets.is_empty()).then(|| skips.into_iter().map(named).collect())
 }
 
 /// A job or step that a variable switches on is not part of every healthy run.

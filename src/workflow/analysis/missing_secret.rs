@@ -9,7 +9,7 @@ use crate::workflow::classify::main_work::Loss;
 use crate::workflow::classify::names::WorkName;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::classify::{self, main_work, watchdog};
-use crate::workflow::interpret::run::{Scenario, StepRun, Test, Trace};
+use crate::workflow::interpret::run::{JobRun, Scenario, StepRun, Test, Trace};
 use crate::workflow::interpret::value::{Name, Origin, Truth};
 use crate::workflow::syntax::File;
 
@@ -96,7 +96,7 @@ fn skips(
     let stays_green = proven && !later_failure::may_fail(&before, &after, without);
     let mut skips: Vec<Skip> = Vec::new();
     for Loss { item: lost, is_main } in losses {
-        let Some(guard) = nearest(&guards, &lost) else { continue };
+        let Some(guard) = nearest(&guards, &lost, without) else { continue };
         let at = guard.at.place();
         if skips.iter().all(|skip| skip.guard != at) {
             skips.extend(how(file, without, guard, &lost, proven).map(|how| Skip {
@@ -157,15 +157,28 @@ fn changed_result(test: &Test, healthy: &Trace, missing: &[Name]) -> bool {
         && !healthy.tests.iter().any(is_same)
 }
 
-/// The last guard before the lost work in its own step, or else the first in its job or anywhere.
-fn nearest<'t, 'a>(guards: &[&'t Test<'a>], lost: &WorkItem) -> Option<&'t Test<'a>> {
+/// The last guard before the lost work in its own step. Or else the first in its job, in the nearest
+/// job that it needs, or anywhere.
+fn nearest<'t, 'a>(
+    guards: &[&'t Test<'a>],
+    lost: &WorkItem,
+    trace: &Trace,
+) -> Option<&'t Test<'a>> {
     let at = lost.spot();
     let is_own = |test: &&&Test| lost.step.is_some_and(|step| *step.key == *test.owner);
     let comes_before =
         |test: &&&Test| !std::ptr::eq(test.at.text, at.text) || test.at.offset < at.offset;
-    let in_job = |test: &&&Test| {
-        *test.owner == *lost.job.key || lost.job.steps.iter().any(|run| *run.key == *test.owner)
+    let in_job = |job: &JobRun| {
+        let owns = |key: &str| *job.key == *key || job.steps.iter().any(|run| *run.key == *key);
+        guards.iter().find(|test| owns(&test.owner))
     };
-    let own = guards.iter().filter(is_own).rfind(comes_before);
-    own.or_else(|| guards.iter().find(in_job)).or(guards.first()).copied()
+    // A job comes after those that it needs.
+    let mut needed: HashSet<&str> = lost.job.job.needs.iter().map(|it| &*it.value).collect();
+    let mut upstream = trace.jobs.iter().rev().filter(|run| {
+        let is_needed = needed.contains(&*run.job.id.value);
+        needed.extend(run.job.needs.iter().filter(|_| is_needed).map(|it| &*it.value));
+        is_needed
+    });
+    let own = guards.iter().filter(is_own).rfind(comes_before).or_else(|| in_job(lost.job));
+    own.or_else(|| upstream.find_map(in_job)).or(guards.first()).copied()
 }

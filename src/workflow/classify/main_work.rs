@@ -167,7 +167,8 @@ fn carries_result(item: &WorkItem) -> bool {
 fn is_marked_extra(item: &WorkItem) -> bool {
     let conditions = item.step.and_then(|run| run.outer.condition.as_ref());
     let mut conditions = conditions.into_iter().chain(&item.job.job.condition);
-    item.step.is_some_and(|run| run.continues_on_error.is_some())
+    item.job.continues_on_error
+        || item.step.is_some_and(|run| run.continues_on_error.is_some())
         || (!item.delivers() && conditions.any(|text| text.value.contains("always()")))
 }
 

@@ -42,7 +42,7 @@ pub const TEST_PROGRAMS: &str = "\
     coverage lint linter clippy eslint flake8 ruff mypy lychee fuzz";
 
 /// In a command that makes ready what a later one runs.
-pub const BUILDS: &str = "build compile tsc make cmake check validate init migrate";
+pub const BUILDS: &str = "build compile tsc make cmake check validate init migrate prepare login";
 
 /// In a command that hands a result over.
 pub const UPLOADS: &str = "upload publish deploy";

@@ -52,10 +52,9 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
 
 /// A job lets its programs fail by one decision, and a delivery is hidden by another.
 fn group(item: &WorkItem, how: &str) -> String {
-    match item.call.map(Call::program) {
-        _ if item.produces() => format!("{how} in {}", item.job.key),
-        Some("git") => format!("{how} of git"),
-        _ => item.what(),
+    match item.produces() {
+        true => format!("{how} in {}", item.job.key),
+        false => item.what(),
     }
 }
 

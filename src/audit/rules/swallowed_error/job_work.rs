@@ -102,7 +102,10 @@ impl<'t, 'a> JobWork<'t, 'a> {
                 && later().any(is_same)
         });
         let is_last = position + 1 == self.makers.len();
-        let uploads = is_last && has_word(&item.what(), &[UPLOADS]);
+        // After a delivery or a test, an upload is most often of logs or results.
+        let is_test = |it: &WorkItem| has_word(&it.what(), &[TEST_PROGRAMS]);
+        let uploads =
+            says_upload(item) && self.last_delivery.is_none() && !self.makers.iter().any(is_test);
         match self.last_delivery > Some(item.order) {
             _ if starts_tool => Weight::Main,
             true if self.is_mostly_tolerated || self.source == Some(item.order) => Weight::Main,
@@ -129,12 +132,19 @@ impl<'t, 'a> JobWork<'t, 'a> {
     pub fn only_follows_up(&self) -> bool {
         let mut jobs = self.makers.iter().map(|item| item.job.job).take(1);
         self.last_delivery.is_none()
+            && !self.makers.iter().any(says_upload)
             && jobs.any(|job| is_always(&job.condition) && !job.needs.is_empty())
     }
 }
 
 fn is_always(condition: &Option<Scalar>) -> bool {
-    condition.as_ref().is_some_and(|it| it.value.contains("always()"))
+    let text = condition.as_ref().map_or("", |it| &it.value);
+    text.contains("always()") && !text.contains("== 'success'") && !text.contains(".outputs.")
+}
+
+fn says_upload(item: &WorkItem) -> bool {
+    let mut subcommands = item.call.iter().flat_map(|call| &call.words).take(4);
+    has_word(&item.what(), &[UPLOADS]) || subcommands.any(|word| listed(UPLOADS, &word.text))
 }
 
 pub fn is_same_step(a: &WorkItem, b: &WorkItem) -> bool {

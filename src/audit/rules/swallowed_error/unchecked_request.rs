@@ -59,7 +59,7 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
 fn is_hook_or_upload(call: &Call) -> bool {
     let is_body = |word: &str| {
         ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
-            || ["text=", "message=", "msg="].iter().any(|field| word.contains(field))
+            || word.split(['?', '&', '=']).any(|field| listed("text message msg", field))
     };
     let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
     let has_file =

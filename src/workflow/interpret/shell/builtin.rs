@@ -76,7 +76,7 @@ impl<'a> Shell<'a> {
         };
         match &*name.text {
             "true" | ":" | "shopt" | "wait" => {}
-            "trap" => self.trap_may_fail |= fails_on_exit(arguments),
+            "trap" => self.set_trap(arguments),
             "false" => self.set_status(Truth::No),
             "exit" => self.exit_with(code()),
             "return" | "break" | "continue" => {
@@ -141,7 +141,7 @@ impl<'a> Shell<'a> {
     }
 
     fn exit_with(&mut self, code: Truth) {
-        if code == Truth::Maybe || (code == Truth::Yes && self.trap_may_fail) {
+        if code == Truth::Maybe || (code == Truth::Yes && self.trap_may_fail()) {
             let state = self.state.clone();
             self.exit(Truth::No);
             self.state = state;
@@ -247,14 +247,6 @@ impl<'a> Shell<'a> {
         self.outcome.calls.push(call.clone());
         Some(call)
     }
-}
-
-/// Whether these arguments of `trap` may turn a clean exit into a failure.
-fn fails_on_exit(arguments: &[Value]) -> bool {
-    let Some((handler, signals)) = arguments.split_first() else { return false };
-    let mut codes = handler.text.split("exit ").skip(1);
-    signals.iter().any(|signal| matches!(&*signal.text, "EXIT" | "0"))
-        && codes.any(|code| code.starts_with(|c| matches!(c, '1'..='9')))
 }
 
 fn echo(arguments: &[Value]) -> Value {

@@ -9,6 +9,7 @@ mod outcome;
 mod script_file;
 mod start;
 mod state;
+mod trap;
 
 pub use call::{Call, Handling};
 pub use flow::follow_script;

@@ -117,8 +117,8 @@ pub(super) struct Shell<'a> {
     pub offset: usize,
     /// The script read `$?` after the simulated failure.
     pub status_was_read: bool,
-    /// A `trap` may fail the script when it exits.
-    pub trap_may_fail: bool,
+    /// What `trap` runs when the script exits.
+    pub on_exit: Option<Rc<str>>,
     pub outcome: Outcome,
 }
 
@@ -162,7 +162,7 @@ impl<'a> Shell<'a> {
             functions: HashMap::new(),
             offset: 0,
             status_was_read: false,
-            trap_may_fail: false,
+            on_exit: None,
             outcome: Outcome::default(),
         }
     }
