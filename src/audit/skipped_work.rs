@@ -24,6 +24,16 @@ pub struct SkippedWork<'t, 'a> {
 }
 
 impl SkippedWork<'_, '_> {
+    /// An `||` at the end of a condition would also pass over its other tests.
+    pub fn how_to_allow(&self) -> &'static str {
+        match self.condition.value.contains("&&") {
+            true => {
+                "wrap the test that fails on a schedule: `(TEST || github.event_name == 'schedule')`"
+            }
+            false => "add `|| github.event_name == 'schedule'` to the condition",
+        }
+    }
+
     pub fn is_by_input(&self) -> bool {
         self.origins.inputs().next().is_some() && !self.origins.has(&Origin::Event)
     }

@@ -37,7 +37,7 @@ fn gate(skipped: &SkippedWork) -> Option<Check> {
     let message =
         format!("{at} skips {} on a schedule, where input `{name}` is always empty", skipped.what);
     let status = if skipped.is_all_work { Status::Broken } else { Status::Warning };
-    let fix = "add `|| github.event_name == 'schedule'` to the condition";
+    let fix = skipped.how_to_allow();
     Some(Check::new(Rule::EmptyInput, status, name, message).at(&at).fix(fix))
 }
 

@@ -3,12 +3,14 @@
 //! What is lost and what is left decide whether the loss is worth reporting. Names then help to say
 //! whether it is the workflow's main work.
 
+use super::files_written;
 use super::known_actions::WriteKind;
 use super::names;
 use super::step_role::{self, Role};
 use super::vocabulary::{PREPARING, SETUP, first_word, is_side_name, listed};
 use super::work::{self, WorkItem};
 use crate::workflow::interpret::run::StepRun;
+use crate::workflow::interpret::shell::Handling;
 use crate::workflow::interpret::value::{Name, Truth};
 use crate::workflow::syntax::File;
 
@@ -102,6 +104,18 @@ fn by_structure(lost: &[WorkItem], kept: &[WorkItem], all_kept: &[WorkItem]) -> 
             item.role == Role::Plumbing && !is_own_step && item.call.is_some_and(|it| !it.captured)
         };
         return Some(!(only_tells && all_kept.iter().any(|it| comes_before(it) && acts(it))));
+    }
+    // A request whose failure is ignored, such as a ping at the start.
+    let is_ping = |item: &WorkItem| {
+        item.call.is_some_and(|call| {
+            step_role::is_request(call)
+                && call.handling == Handling::Ignored
+                && files_written::by(call).is_none()
+                && !call.captured
+        })
+    };
+    if lost.iter().all(is_ping) && kept.iter().any(|item| is_here(item) && is_whole(item)) {
+        return None;
     }
     if kept.iter().any(|item| comes_before(item) && (is_whole(item) || item.delivers())) {
         let keeps_result =

@@ -187,6 +187,17 @@ pub fn of_step(run: &StepRun) -> Role {
     }
 }
 
+/// Whether the step sends a message, or writes an issue or a comment.
+pub fn tells_people(run: &StepRun) -> bool {
+    let tells = |kind: WriteKind| matches!(kind, WriteKind::Issue | WriteKind::Comment);
+    let by_command = |call: &Call| {
+        is_request(call) || known_actions::of_call(call).is_some_and(|known| tells(known.kind))
+    };
+    known_actions::of_step(run.step).is_some_and(|known| tells(known.kind))
+        || run.step.action_name().is_some_and(|action| has_word(&action, &[SERVICES]))
+        || run.calls().iter().any(by_command)
+}
+
 fn of_action(step: &Step, action: &str) -> Role {
     let name = action.split_once('/').map_or(action, |(_, name)| name);
     let helpers =

@@ -341,3 +341,10 @@ fn a_finding_names_the_command_and_the_step_as_they_are_written() {
         "{shown}"
     );
 }
+
+#[test]
+fn advice_on_a_condition_keeps_its_other_tests() {
+    let step = "- { if: \"vars.ON == 'y' && github.event_name == 'push'\", run: ./sync.py }";
+    let shown = Folder::with_case(step).run(&["audit"]).stdout;
+    assert!(shown.contains("`(TEST || github.event_name == 'schedule')`"), "{shown}");
+}

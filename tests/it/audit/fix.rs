@@ -186,3 +186,11 @@ fn pipefail_is_added_only_to_a_script_that_would_then_stop() {
         assert_eq!(ran.stdout.contains("`set -eo pipefail`"), !is_repaired, "{}", ran.stdout);
     }
 }
+
+#[test]
+fn curl_inside_echo_gets_advice_and_no_edit() {
+    let folder = Folder::with_case("- run: |\n    echo \"got $(curl https://example.com/run)\"");
+    let ran = folder.run(&["audit", "--fix=all"]);
+    assert!(ran.stdout.contains("outside `echo`"), "{}", ran.stdout);
+    assert!(!read(&folder, CASE).contains("--fail"));
+}

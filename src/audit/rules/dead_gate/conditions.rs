@@ -100,7 +100,7 @@ fn skips_work(cx: &AuditInput, skipped: &SkippedWork) -> Option<Check> {
     }
     let is_by_event = skipped.origins.has(&Origin::Event);
     let fix = match is_by_event {
-        true => "add `|| github.event_name == 'schedule'` to the condition".to_owned(),
+        true => skipped.how_to_allow().to_owned(),
         false => "fix the condition, or remove the schedule".to_owned(),
     };
     let check = finding(skipped, "", fix);

@@ -1,14 +1,13 @@
-//! Failures that a job, a step or a script hides.
+//! Goes through the work of each job, and finds the failures that its scripts hide.
 
-use super::job_work::{JobWork, Weight, is_read, is_same_step};
-use super::unchecked_request;
-use super::warning::warning;
+use super::job_work::{JobWork, Weight, is_same_step, may_fail_unread};
+use super::warning::{group, warning};
+use super::{tolerance, unchecked_request};
 use crate::audit::finding::Finding;
 use crate::audit::input::AuditInput;
-use crate::model::{Check, Rule, Status};
+use crate::model::Check;
 use crate::workflow::PathState;
 use crate::workflow::classify::git::GitCommand;
-use crate::workflow::classify::names;
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::paths;
@@ -29,9 +28,8 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     let mut found = Vec::new();
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
         let job = JobWork::of(cx, items);
-        if let Some(whole) = hidden_by_job(cx, items) {
-            let minor = job.only_follows_up() && !items.iter().any(|it| it.role == Role::Publish);
-            found.push(Check { minor, ..whole }.into());
+        if let Some(whole) = tolerance::of_job(cx, &job, items) {
+            found.push(whole.into());
             continue;
         }
         for step in items.chunk_by(is_same_step) {
@@ -40,7 +38,7 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
                 hidden_by_script(cx, &job, item)
                     .or_else(|| unchecked_request::check(cx, &job, item))
             };
-            let whole = step.iter().take(room).filter_map(|item| hidden_by_step(&job, item));
+            let whole = step.iter().take(room).filter_map(|item| tolerance::of_step(&job, item));
             match whole.min_by_key(|check| check.minor) {
                 Some(whole) => found.push(whole.into()),
                 None => found.extend(step.iter().filter_map(in_script).take(room)),
@@ -48,14 +46,6 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
         }
     }
     found
-}
-
-/// A job lets its programs fail by one decision, and a delivery is hidden by another.
-fn group(item: &WorkItem, how: &str) -> String {
-    match item.produces() {
-        true => format!("{how} in {}", item.job.key),
-        false => item.what(),
-    }
 }
 
 fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding> {
@@ -75,7 +65,9 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
         Handling::Piped if is_piped => {
             let minor = !delivers
                 && !job.writes_result(call)
-                && (job.is_afterthought(item) || is_output_tested(cx, item, call));
+                && (job.is_afterthought(item)
+                    || item.step.is_some_and(may_fail_unread)
+                    || is_output_tested(cx, item, call));
             return hidden_by_pipe(cx, item, call, minor);
         }
         _ if weight == Weight::None => return None,
@@ -156,38 +148,4 @@ fn hidden_by_pipe(cx: &AuditInput, item: &WorkItem, call: &Call, minor: bool) ->
     };
     let check = warning(item, &call.short(), "a pipeline reports only its last command", fix);
     Some(Finding::repaired(Check { minor, ..check.group(fix) }, edit))
-}
-
-fn hidden_by_job(cx: &AuditInput, items: &[WorkItem]) -> Option<Check> {
-    let run = items.first()?.job;
-    let flag = run.job.continue_on_error.as_ref().filter(|_| run.continues_on_error)?;
-    let id = &run.job.id.value;
-    // In a test of pull requests, a job that may fail is an experiment, such as a nightly compiler.
-    let is_experiment = cx.workflow.file.trigger("pull_request").is_some()
-        && cx.trace.jobs.iter().any(|other| !other.continues_on_error)
-        && !items
-            .iter()
-            .any(|it| it.delivers() || it.step.is_some_and(|run| run.received.has_secret()));
-    if is_experiment || flag.source.text.contains(&format!("needs.{id}.")) {
-        return None;
-    }
-    let at = flag.place();
-    let message = format!("{at} keeps the run green when job `{id}` fails");
-    let check = Check::new(Rule::SwallowedError, Status::Warning, id, message);
-    Some(check.at(&at).fix("remove `continue-on-error`").group("jobs"))
-}
-
-fn hidden_by_step(job: &JobWork, item: &WorkItem) -> Option<Check> {
-    let step = item.step?;
-    let flag = step.continues_on_error?;
-    let weight = job.weight(item);
-    if weight == Weight::None || is_read(step, &["outcome", "conclusion", "outputs"]) {
-        return None;
-    }
-    let (name, at) = (names::of_step(step.outer).0, flag.place());
-    let message =
-        format!("{at} stays green when step `{name}` fails, and nothing reads its outcome");
-    let fix = "remove `continue-on-error`, or fail a later step on `steps.ID.outcome == 'failure'`";
-    let check = Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix);
-    Some(Check { minor: weight == Weight::Minor, ..check.group(group(item, "steps")) })
 }

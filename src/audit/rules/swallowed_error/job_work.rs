@@ -137,7 +137,7 @@ impl<'t, 'a> JobWork<'t, 'a> {
     }
 }
 
-fn is_always(condition: &Option<Scalar>) -> bool {
+pub fn is_always(condition: &Option<Scalar>) -> bool {
     let text = condition.as_ref().map_or("", |it| &it.value);
     text.contains("always()") && !text.contains("== 'success'") && !text.contains(".outputs.")
 }
@@ -158,8 +158,10 @@ pub fn is_read(run: &StepRun, parts: &[&str]) -> bool {
     })
 }
 
+pub fn may_fail_unread(run: &StepRun) -> bool {
+    run.continues_on_error.is_some() && !is_read(run, &["outcome", "conclusion"])
+}
+
 fn is_tolerated(item: &WorkItem) -> bool {
-    let is_unread = |run: &StepRun| !is_read(run, &["outcome", "conclusion"]);
-    item.call.is_some_and(|call| call.swallowed)
-        || item.step.is_some_and(|run| run.continues_on_error.is_some() && is_unread(run))
+    item.call.is_some_and(|call| call.swallowed) || item.step.is_some_and(may_fail_unread)
 }

@@ -2,6 +2,7 @@
 
 mod hidden;
 mod job_work;
+mod tolerance;
 mod unchecked_request;
 mod warning;
 

@@ -27,8 +27,14 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
     });
     // The script may look at an answer that it keeps, and then fail or tell a later step.
     let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();
+    let spot = item.spot();
+    let (before, after) = spot.text.value.split_at_checked(spot.offset)?;
+    let is_bare_test = |line: &str| {
+        listed("test [ [[", line.split_whitespace().next().unwrap_or("-")) && !line.contains("||")
+    };
     let is_judged = is_kept
-        && (item.spot().text.value.contains("GITHUB_OUTPUT")
+        && (after.lines().any(is_bare_test)
+            || spot.text.value.contains("GITHUB_OUTPUT")
             || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
             || item
                 .job
@@ -50,8 +56,13 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
         }
         None => return None,
     };
-    let edit = Edit::replace(item.spot(), "curl", "curl --fail");
-    let check = warning(item, "curl", &how, "`curl --fail …`").group("curl");
+    // `echo "$(curl …)"` succeeds whatever curl does.
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let (fix, edit) = match call.captured && line.starts_with("echo ") {
+        true => ("run `curl --fail …` on a line of its own, outside `echo`", None),
+        false => ("`curl --fail …`", Edit::replace(spot, "curl", "curl --fail")),
+    };
+    let check = warning(item, "curl", &how, fix).group(fix);
     Some(Finding::repaired(Check { minor, ..check }, edit))
 }
 

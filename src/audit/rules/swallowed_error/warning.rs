@@ -15,3 +15,10 @@ pub fn warning(item: &WorkItem, what: &str, how: &str, fix: &str) -> Check {
     let message = format!("{at} stays green when `{what}` fails: {how}");
     Check::new(Rule::SwallowedError, Status::Warning, what, message).at(&at).fix(fix)
 }
+/// A job lets its programs fail by one decision, and a delivery is hidden by another.
+pub fn group(item: &WorkItem, how: &str) -> String {
+    match item.produces() {
+        true => format!("{how} in {}", item.job.key),
+        false => item.what(),
+    }
+}
