@@ -105,11 +105,12 @@ fn by_structure(lost: &[WorkItem], kept: &[WorkItem], all_kept: &[WorkItem]) -> 
         };
         return Some(!(only_tells && all_kept.iter().any(|it| comes_before(it) && acts(it))));
     }
-    // A request whose failure is ignored, such as a ping at the start.
+    // A plain request whose failure is ignored, such as a ping at the start.
     let is_ping = |item: &WorkItem| {
         item.call.is_some_and(|call| {
             step_role::is_request(call)
                 && call.handling == Handling::Ignored
+                && !(item.delivers() || step_role::sends_data(call) || call.has(&["-X"]))
                 && files_written::by(call).is_none()
                 && !call.captured
         })
@@ -153,12 +154,7 @@ fn is_whole(item: &WorkItem) -> bool {
 
 /// A notice, an issue, or a request that sends data and keeps no answer.
 fn is_message(item: &WorkItem) -> bool {
-    let sends = item.call.is_some_and(|call| {
-        let has_data = call.words.iter().any(|word| word.text.starts_with("--data"));
-        step_role::is_request(call)
-            && (has_data || call.has(&["-d", "-F", "--json"]))
-            && call.writes.is_none()
-    });
+    let sends = item.call.is_some_and(|call| step_role::sends_data(call) && call.writes.is_none());
     match item.kind() {
         Some(kind) => matches!(kind, WriteKind::Issue | WriteKind::Comment),
         None => sends || item.role == Role::Side,
@@ -181,7 +177,7 @@ fn carries_result(item: &WorkItem) -> bool {
 fn is_marked_extra(item: &WorkItem) -> bool {
     let conditions = item.step.and_then(|run| run.outer.condition.as_ref());
     let mut conditions = conditions.into_iter().chain(&item.job.job.condition);
-    item.job.continues_on_error
+    (item.job.continues_on_error && !item.delivers())
         || item.step.is_some_and(|run| run.continues_on_error.is_some())
         || (!item.delivers() && conditions.any(|text| text.value.contains("always()")))
 }

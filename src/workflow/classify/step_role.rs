@@ -47,6 +47,11 @@ pub fn is_request(call: &Call) -> bool {
     matches!(call.program(), "curl" | "wget")
 }
 
+pub fn sends_data(call: &Call) -> bool {
+    let has_data = call.words.iter().any(|word| word.text.starts_with("--data"));
+    is_request(call) && (has_data || call.has(&["-d", "-F", "--json"]))
+}
+
 fn of_program(call: &Call) -> Role {
     let program = call.program();
     let arguments = call.words.iter().skip(1).map(|word| &*word.text);
@@ -191,7 +196,7 @@ pub fn of_step(run: &StepRun) -> Role {
 pub fn tells_people(run: &StepRun) -> bool {
     let tells = |kind: WriteKind| matches!(kind, WriteKind::Issue | WriteKind::Comment);
     let by_command = |call: &Call| {
-        is_request(call) || known_actions::of_call(call).is_some_and(|known| tells(known.kind))
+        sends_data(call) || known_actions::of_call(call).is_some_and(|known| tells(known.kind))
     };
     known_actions::of_step(run.step).is_some_and(|known| tells(known.kind))
         || run.step.action_name().is_some_and(|action| has_word(&action, &[SERVICES]))

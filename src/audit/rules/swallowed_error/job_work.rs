@@ -77,6 +77,10 @@ impl<'t, 'a> JobWork<'t, 'a> {
             || files_written::by(call).is_some_and(|file| sent.any(|word| word.text == file.text))
     }
 
+    pub fn delivers_nothing(&self) -> bool {
+        self.last_delivery.is_none() && !self.makers.iter().any(says_upload)
+    }
+
     pub fn delivers_one_result(&self) -> bool {
         self.last_delivery.is_some()
             && self.makers.iter().filter(|it| !it.is_followed()).count() == 1
@@ -102,17 +106,13 @@ impl<'t, 'a> JobWork<'t, 'a> {
                 && later().any(is_same)
         });
         let is_last = position + 1 == self.makers.len();
-        // After a delivery or a test, an upload is most often of logs or results.
-        let is_test = |it: &WorkItem| has_word(&it.what(), &[TEST_PROGRAMS]);
-        let uploads =
-            says_upload(item) && self.last_delivery.is_none() && !self.makers.iter().any(is_test);
         match self.last_delivery > Some(item.order) {
             _ if starts_tool => Weight::Main,
             true if self.is_mostly_tolerated || self.source == Some(item.order) => Weight::Main,
             true if item.call.is_some_and(|call| self.writes_result(call)) => Weight::Main,
             true => Weight::Minor,
             false if self.is_afterthought(item) => Weight::Minor,
-            false if uploads => Weight::Main,
+            false if says_upload(item) => Weight::Main,
             false if self.strict > 0 && is_last => Weight::Minor,
             false if self.strict > 0 => Weight::None,
             // The step hands on what it found, so a later one may act on a failure.
@@ -131,8 +131,7 @@ impl<'t, 'a> JobWork<'t, 'a> {
     /// The whole job runs after others, whatever became of them, and delivers nothing.
     pub fn only_follows_up(&self) -> bool {
         let mut jobs = self.makers.iter().map(|item| item.job.job).take(1);
-        self.last_delivery.is_none()
-            && !self.makers.iter().any(says_upload)
+        self.delivers_nothing()
             && jobs.any(|job| is_always(&job.condition) && !job.needs.is_empty())
     }
 }
@@ -142,9 +141,12 @@ pub fn is_always(condition: &Option<Scalar>) -> bool {
     text.contains("always()") && !text.contains("== 'success'") && !text.contains(".outputs.")
 }
 
+/// It uploads something other than logs or the results of tests.
 fn says_upload(item: &WorkItem) -> bool {
     let mut subcommands = item.call.iter().flat_map(|call| &call.words).take(4);
-    has_word(&item.what(), &[UPLOADS]) || subcommands.any(|word| listed(UPLOADS, &word.text))
+    let what = item.what();
+    (has_word(&what, &[UPLOADS]) || subcommands.any(|word| listed(UPLOADS, &word.text)))
+        && !has_word(&what, &[TEST_PROGRAMS, "log logs analytics"])
 }
 
 pub fn is_same_step(a: &WorkItem, b: &WorkItem) -> bool {

@@ -22,16 +22,17 @@ pub fn of_job(cx: &AuditInput, job: &JobWork, items: &[WorkItem]) -> Option<Chec
             .iter()
             .any(|it| it.delivers() || it.step.is_some_and(|run| run.received.has_secret()));
     let tells = |step: &StepRun| step.gate.on_failure && step_role::tells_people(step);
-    if is_experiment
-        || run.steps.iter().any(tells)
-        || flag.source.text.contains(&format!("needs.{id}."))
+    let is_work =
+        |step: &StepRun| items.iter().filter_map(|it| it.step).any(|it| it.key == step.key);
+    let mut after_work = run.steps.iter().rev().take_while(|step| !is_work(step));
+    if is_experiment || after_work.any(tells) || flag.source.text.contains(&format!("needs.{id}."))
     {
         return None;
     }
     let at = flag.place();
     let message = format!("{at} keeps the run green when job `{id}` fails");
     let check = Check::new(Rule::SwallowedError, Status::Warning, id, message);
-    let minor = (job.only_follows_up() || is_explained(flag))
+    let minor = (job.only_follows_up() || (is_explained(flag) && job.delivers_nothing()))
         && !items.iter().any(|item| item.role == Role::Publish);
     Some(Check { minor, ..check.at(&at).fix("remove `continue-on-error`").group("jobs") })
 }
@@ -50,18 +51,19 @@ pub fn of_step(job: &JobWork, item: &WorkItem) -> Option<Check> {
     let check = Check::new(Rule::SwallowedError, Status::Warning, name, message).at(&at).fix(fix);
     let tidies_up = is_always(&step.outer.condition) && !item.job.job.needs.is_empty();
     let minor = weight == Weight::Minor
-        || (tidies_up && item.role != Role::Publish)
-        || (job.last_delivery.is_none() && is_explained(flag));
+        || ((tidies_up || is_explained(flag))
+            && job.delivers_nothing()
+            && item.role != Role::Publish);
     Some(Check { minor, ..check.group(group(item, "steps")) })
 }
 
 /// The author has written why, beside the key or right above it.
 fn is_explained(flag: &Text) -> bool {
-    let lines = flag.source.text.lines().skip(flag.place().line.saturating_sub(2));
-    let comments = lines.take(2).filter_map(|line| line.split_once('#'));
-    comments.into_iter().any(|(before, words)| {
-        (before.trim().is_empty() || before.contains("continue-on-error"))
-            && words.split_whitespace().count() > 3
-            && !words.contains("freshdog:")
-    })
+    let mut lines = flag.source.text.lines().skip(flag.place().line.saturating_sub(2));
+    let (above, own) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    // A comment that is indented further ends a script.
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let above = above.trim_start().strip_prefix('#').filter(|_| indent(above) <= indent(own));
+    let mut comments = above.into_iter().chain(own.split_once(" #").map(|(_, words)| words));
+    comments.any(|words| words.split_whitespace().count() > 3 && !words.contains("freshdog:"))
 }

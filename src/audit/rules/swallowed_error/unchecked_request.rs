@@ -30,7 +30,10 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
     let spot = item.spot();
     let (before, after) = spot.text.value.split_at_checked(spot.offset)?;
     let is_bare_test = |line: &str| {
-        listed("test [ [[", line.split_whitespace().next().unwrap_or("-")) && !line.contains("||")
+        listed("test [ [[", line.split_whitespace().next().unwrap_or("-"))
+            && line.contains('$')
+            && !line.contains("||")
+            && !line.contains("&&")
     };
     let is_judged = is_kept
         && (after.lines().any(is_bare_test)
@@ -70,7 +73,10 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
 fn is_hook_or_upload(call: &Call) -> bool {
     let is_body = |word: &str| {
         ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
-            || word.split(['?', '&', '=']).any(|field| listed("text message msg", field))
+            || word
+                .split(['?', '&'])
+                .filter_map(|it| it.split_once('='))
+                .any(|(field, _)| listed("text message msg", field))
     };
     let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
     let has_file =

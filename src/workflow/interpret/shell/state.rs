@@ -117,8 +117,8 @@ pub(super) struct Shell<'a> {
     pub offset: usize,
     /// The script read `$?` after the simulated failure.
     pub status_was_read: bool,
-    /// What `trap` runs when the script exits.
-    pub on_exit: Option<Rc<str>>,
+    /// What `trap` may run when the script exits.
+    pub on_exit: Vec<Rc<str>>,
     pub outcome: Outcome,
 }
 
@@ -162,7 +162,7 @@ impl<'a> Shell<'a> {
             functions: HashMap::new(),
             offset: 0,
             status_was_read: false,
-            on_exit: None,
+            on_exit: Vec::new(),
             outcome: Outcome::default(),
         }
     }

@@ -1,37 +1,46 @@
 //! A handler for `EXIT`, which may turn a clean exit into a failure.
 
-use std::mem::take;
-
 use super::state::Shell;
 use crate::workflow::interpret::value::{Truth, Value};
+use crate::workflow::syntax::shell::parse_file;
+
+/// A longer handler is not read, and so may fail.
+const MAX_BYTES: usize = 4096;
+const MAX_HANDLERS: usize = 4;
 
 impl Shell<'_> {
     pub(super) fn set_trap(&mut self, arguments: &[Value]) {
         if let Some((handler, signals)) = arguments.split_first()
             && signals.iter().any(|signal| matches!(&*signal.text, "EXIT" | "0"))
+            && !self.around.in_subshell
         {
-            self.on_exit = Some(handler.text.clone());
+            // On another path, an earlier handler may still be the one.
+            self.on_exit.truncate(if self.certain { 0 } else { MAX_HANDLERS - 1 });
+            self.on_exit.push(handler.text.clone());
         }
     }
 
-    /// Whether the handler may fail the script after `exit 0` here.
+    /// Whether a handler may fail the script after `exit 0` here.
     pub(super) fn trap_may_fail(&mut self) -> bool {
         // A handler that only may fail does not make a hidden failure show.
-        let applies = self.start.failing.is_none() && !self.around.in_subshell;
-        let Some(handler) = self.on_exit.clone().filter(|_| applies) else { return false };
-        let Some(body) = self.functions.get(handler.trim()).copied() else {
-            // One that reads the status only passes a failure on.
-            let mut codes = handler.split("exit ").skip(1);
-            return !handler.contains("$?")
-                && codes.any(|code| code.starts_with(|c| matches!(c, '1'..='9')));
-        };
-        let before = (self.state.clone(), take(&mut self.departed), take(&mut self.outcome));
-        let place = (self.offset, self.departures, self.certain, self.on_exit.take());
-        self.set_status(Truth::Yes);
-        self.statement(body);
-        let may_fail = !self.outcome.failures.is_empty();
-        (self.state, self.departed, self.outcome) = before;
-        (self.offset, self.departures, self.certain, self.on_exit) = place;
-        may_fail
+        self.start.failing.is_none()
+            && !self.around.in_subshell
+            && self.on_exit.clone().iter().any(|handler| self.may_fail(handler))
+    }
+
+    fn may_fail(&mut self, handler: &str) -> bool {
+        let script = (handler.len() <= MAX_BYTES).then(|| parse_file(handler, 0)).flatten();
+        let Some(script) = script else { return true };
+        let mut shell = Shell::new(self.script, self.start, self.fuel);
+        (shell.state, shell.functions) = (self.state.clone(), self.functions.clone());
+        // A `trap` in the handler does nothing.
+        shell.around.in_subshell = true;
+        // Without `set -e`, the last status is kept.
+        shell.change(|state| (state.status, state.errexit) = (Truth::Yes, false));
+        shell.block(&script.body);
+        // A program that tidies up is taken to work, but a test may well be false.
+        let ends_in_test = shell.outcome.calls.is_empty()
+            && shell.state.as_ref().is_some_and(|state| state.status != Truth::Yes);
+        shell.departed.failed.is_some() || ends_in_test
     }
 }
