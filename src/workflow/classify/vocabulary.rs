@@ -34,7 +34,8 @@ pub const SETUP_ACTIONS: &str = "\
 /// In a command or an action that tidies up or lists problems, and so makes no result.
 pub const CHORES: &str = "\
     clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
-    fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort";
+    fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort hadolint \
+    shellcheck yamllint";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

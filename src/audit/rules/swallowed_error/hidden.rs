@@ -93,7 +93,7 @@ fn is_output_tested(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
     let is_plain = matches!(call.piped_to.as_deref(), Some("tee" | "jq"));
     let Some(file) = call.writes.as_ref().filter(|_| is_plain) else { return false };
     let reads = |later: &Call| {
-        matches!(later.program(), "grep" | "jq")
+        matches!(later.program(), "grep" | "egrep" | "fgrep" | "jq")
             && later.words.iter().any(|word| word.text == file.text)
     };
     let later =

@@ -4,7 +4,7 @@ use crate::audit::input::AuditInput;
 use crate::workflow::Delivery;
 use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::files_written;
-use crate::workflow::classify::step_role::Role;
+use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::vocabulary::{
     BUILDS, PACKAGE_MANAGERS, TEST_PROGRAMS, UPLOADS, has_word, listed,
 };
@@ -48,7 +48,14 @@ impl<'t, 'a> JobWork<'t, 'a> {
         }
         // A script file counts through its commands.
         let counted = makers.iter().filter(|item| !item.is_followed() || is_tolerated(item));
-        let strict = counted.clone().filter(|item| !is_tolerated(item)).count();
+        // A request whose answer is kept is no maker, but its step may fail on that answer.
+        let is_judged = |item: &&WorkItem| {
+            let fails = |run: &StepRun| cx.trace.failures.iter().any(|it| it.step == run.key);
+            item.call.is_some_and(|call| call.captured && step_role::is_request(call))
+                && item.step.is_some_and(|run| run.continues_on_error.is_none() && fails(run))
+        };
+        let strict = counted.clone().filter(|item| !is_tolerated(item)).count()
+            + items.iter().filter(is_judged).count();
         let prepares = |item: &&WorkItem| {
             !is_tolerated(item) && has_word(&item.what(), &[BUILDS, TEST_PROGRAMS])
         };
@@ -105,8 +112,16 @@ impl<'t, 'a> JobWork<'t, 'a> {
                 && !listed("bash sh node ruby perl php Rscript", first.program())
                 && later().any(is_same)
         });
+        // A fresh runner seldom has an old copy of a download, so what needs it fails or copes.
+        let is_input = item.call.is_some_and(|call| {
+            step_role::is_request(call)
+                && files_written::by(call).is_some()
+                && !self.writes_result(call)
+                && later().any(|it| it.call.is_some_and(|it| !step_role::is_request(it)))
+        });
         let is_last = position + 1 == self.makers.len();
         match self.last_delivery > Some(item.order) {
+            _ if is_input => Weight::Minor,
             _ if starts_tool => Weight::Main,
             true if self.is_mostly_tolerated || self.source == Some(item.order) => Weight::Main,
             true if item.call.is_some_and(|call| self.writes_result(call)) => Weight::Main,
