@@ -127,6 +127,9 @@ fn by_structure(lost: &[WorkItem], kept: &[WorkItem], all_kept: &[WorkItem]) -> 
         if lost.iter().all(is_marked_extra) {
             return None;
         }
+        if first.job.continues_on_error {
+            return Some(false);
+        }
     }
     let (here, mut elsewhere): (Vec<WorkItem>, Vec<WorkItem>) =
         kept.iter().partition(|it| is_here(it));

@@ -8,6 +8,7 @@ use crate::audit::input::AuditInput;
 use crate::model::Check;
 use crate::workflow::PathState;
 use crate::workflow::classify::git::GitCommand;
+use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::step_role::{self, Role};
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::paths;
@@ -24,7 +25,11 @@ pub fn check(cx: &AuditInput) -> Vec<Finding> {
     // A script that tidies up may be what the workflow is for.
     let is_script = |item: &WorkItem| item.call.is_some() && item.what().contains('.');
     let is_only_script = main.iter().filter(|item| item.produces()).count() == 1;
-    main.retain(|item| !item.is_chore() || (is_only_script && is_script(item)));
+    main.retain(|item| {
+        !item.is_chore()
+            || item.kind() == Some(WriteKind::Package)
+            || (is_only_script && is_script(item))
+    });
     let mut found = Vec::new();
     for items in main.chunk_by(|a, b| a.job.key == b.job.key) {
         let job = JobWork::of(cx, items);

@@ -29,6 +29,7 @@ pub struct JobWork<'t, 'a> {
     pub last_delivery: Option<usize>,
     /// How many of the makers fail the run when they fail.
     strict: usize,
+    has_judged_request: bool,
     /// The `order` of the first maker that is more than a build or a test.
     source: Option<usize>,
     /// From the source on, more makers may fail unseen than not.
@@ -54,8 +55,7 @@ impl<'t, 'a> JobWork<'t, 'a> {
             item.call.is_some_and(|call| call.captured && step_role::is_request(call))
                 && item.step.is_some_and(|run| run.continues_on_error.is_none() && fails(run))
         };
-        let strict = counted.clone().filter(|item| !is_tolerated(item)).count()
-            + items.iter().filter(is_judged).count();
+        let strict = counted.clone().filter(|item| !is_tolerated(item)).count();
         let prepares = |item: &&WorkItem| {
             !is_tolerated(item) && has_word(&item.what(), &[BUILDS, TEST_PROGRAMS])
         };
@@ -64,6 +64,7 @@ impl<'t, 'a> JobWork<'t, 'a> {
         JobWork {
             last_delivery: senders.clone().next_back().map(|item| item.order),
             strict,
+            has_judged_request: items.iter().any(|item| is_judged(&item)),
             source: rest.first().map(|item| item.order),
             is_mostly_tolerated: 2 * rest.iter().filter(|it| is_tolerated(it)).count() > rest.len(),
             senders: senders.filter_map(|item| item.call).collect(),
@@ -128,7 +129,12 @@ impl<'t, 'a> JobWork<'t, 'a> {
             true => Weight::Minor,
             false if self.is_afterthought(item) => Weight::Minor,
             false if says_upload(item) => Weight::Main,
-            false if self.strict > 0 && is_last => Weight::Minor,
+            false if self.has_judged_request && item.call.is_some_and(step_role::is_request) => {
+                Weight::Minor
+            }
+            false if self.strict > 0 && (is_last || has_word(&item.what(), &[UPLOADS])) => {
+                Weight::Minor
+            }
             false if self.strict > 0 => Weight::None,
             // The step hands on what it found, so a later one may act on a failure.
             false if item.step.is_some_and(|run| is_read(run, &["outputs"])) => Weight::Minor,

@@ -204,6 +204,7 @@ impl<'a> Shell<'a> {
         self.print(&printed);
         let names_file =
             |word: &Value| word.text.contains("GITHUB_OUTPUT") || word.text.contains("GITHUB_ENV");
+        let passes = passes || (self.in_handler && !self.around.in_condition);
         let is_inert = name == "tee"
             || ((INERT.contains(&name) || FILTERS.contains(&name))
                 && !call.words.iter().any(names_file));

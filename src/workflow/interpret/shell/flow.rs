@@ -87,6 +87,9 @@ impl<'a> Shell<'a> {
         if !self.around.in_condition && self.state.as_ref().is_some_and(|state| state.errexit) {
             match self.status() {
                 Truth::No => self.exit(Truth::No),
+                Truth::Maybe if self.in_handler && !matches!(statement, Statement::Chain(..)) => {
+                    self.exit(Truth::No);
+                }
                 _ => self.set_status(Truth::Yes),
             }
         }

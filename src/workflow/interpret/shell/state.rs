@@ -119,6 +119,8 @@ pub(super) struct Shell<'a> {
     pub status_was_read: bool,
     /// What `trap` may run when the script exits.
     pub on_exit: Vec<Rc<str>>,
+    /// In such a handler, a program that tidies up is taken to work, but a test may well be false.
+    pub in_handler: bool,
     pub outcome: Outcome,
 }
 
@@ -163,6 +165,7 @@ impl<'a> Shell<'a> {
             offset: 0,
             status_was_read: false,
             on_exit: Vec::new(),
+            in_handler: false,
             outcome: Outcome::default(),
         }
     }

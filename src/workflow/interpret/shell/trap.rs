@@ -10,8 +10,9 @@ const MAX_HANDLERS: usize = 4;
 
 impl Shell<'_> {
     pub(super) fn set_trap(&mut self, arguments: &[Value]) {
-        if let Some((handler, signals)) = arguments.split_first()
-            && signals.iter().any(|signal| matches!(&*signal.text, "EXIT" | "0"))
+        let mut words = arguments.iter().skip_while(|word| &*word.text == "--");
+        if let Some(handler) = words.next()
+            && words.any(|signal| matches!(&*signal.text, "EXIT" | "exit" | "0"))
             && !self.around.in_subshell
         {
             // On another path, an earlier handler may still be the one.
@@ -35,12 +36,9 @@ impl Shell<'_> {
         (shell.state, shell.functions) = (self.state.clone(), self.functions.clone());
         // A `trap` in the handler does nothing.
         shell.around.in_subshell = true;
-        // Without `set -e`, the last status is kept.
-        shell.change(|state| (state.status, state.errexit) = (Truth::Yes, false));
+        shell.in_handler = true;
+        shell.set_status(Truth::Yes);
         shell.block(&script.body);
-        // A program that tidies up is taken to work, but a test may well be false.
-        let ends_in_test = shell.outcome.calls.is_empty()
-            && shell.state.as_ref().is_some_and(|state| state.status != Truth::Yes);
-        shell.departed.failed.is_some() || ends_in_test
+        shell.departed.failed.is_some()
     }
 }
