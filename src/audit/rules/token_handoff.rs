@@ -12,8 +12,10 @@ use crate::workflow::syntax::yaml::Node;
 use crate::workflow::{Branch, BrokenWait, Delivery, Workflow, WorkflowSet};
 
 pub fn check(cx: &AuditInput) -> Vec<Check> {
-    let deploys_on_push = !cx.set.push_deployments().is_empty();
-    deploys_on_push.then(|| silent_push(cx)).flatten().into_iter().collect()
+    if cx.set.push_deployments().is_empty() {
+        return Vec::new();
+    }
+    silent_push(cx).into_iter().collect()
 }
 
 /// The `workflow_run` triggers that probably mean this workflow, but name one that does not exist.

@@ -65,12 +65,14 @@ pub fn find(file: &File, healthy: &Trace) -> CredentialUse {
         extra_runs += usize::from(can_decide);
         let found = (can_decide && extra_runs <= affordable(healthy))
             .then(|| missing_secret::effect_of(file, healthy, std::slice::from_ref(name)));
-        let is_required = |environment: &Option<Environment>| match &found {
-            Some(WhenMissing::Fails) => is_read(healthy, name, environment),
-            Some(WhenMissing::Skips(all)) if all.iter().any(|skip| skip.is_main) => {
-                is_read(healthy, name, environment)
-            }
-            _ => !matters && is_used(healthy, &main, name, environment),
+        let is_needed = match &found {
+            Some(WhenMissing::Fails) => true,
+            Some(WhenMissing::Skips(all)) => all.iter().any(|skip| skip.is_main),
+            Some(WhenMissing::StillWorks) | None => false,
+        };
+        let is_required = |environment: &Option<Environment>| match is_needed {
+            true => is_read(healthy, name, environment),
+            false => !matters && is_used(healthy, &main, name, environment),
         };
         credentials.extend(by_environment(&mentions, is_required));
         match found {

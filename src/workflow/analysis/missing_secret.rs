@@ -93,7 +93,8 @@ fn skips(
     let (before, after) = (work::by_structure(healthy), work::by_structure(without));
     let mut losses = main_work::lost(file, &before, &after, &tested);
     losses.sort_by_key(|loss| !loss.is_main);
-    let stays_green = proven && !later_failure::may_fail(&before, &after, without);
+    let stays_green =
+        proven && !losses.is_empty() && !later_failure::may_fail(&before, &after, without);
     let mut skips: Vec<Skip> = Vec::new();
     for Loss { item: lost, is_main } in losses {
         let Some(guard) = nearest(&guards, &lost, without) else { continue };

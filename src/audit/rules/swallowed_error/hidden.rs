@@ -103,9 +103,7 @@ fn is_output_tested(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
     };
     let later =
         item.job.steps.iter().skip_while(|run| item.step.is_some_and(|it| it.key != run.key));
-    later
-        .filter(|run| run.calls().iter().any(reads))
-        .any(|run| cx.trace.failures.iter().any(|failure| failure.step == run.key))
+    later.filter(|run| run.calls().iter().any(reads)).any(|run| cx.trace.may_fail(run))
 }
 
 /// `git add` stages nothing at all if one of its paths is missing, which a tracked path never is.

@@ -27,8 +27,8 @@ pub struct JobWork<'t, 'a> {
     pub makers: Vec<WorkItem<'t, 'a>>,
     /// The `order` of its last delivery.
     pub last_delivery: Option<usize>,
-    /// How many of the makers fail the run when they fail.
-    strict: usize,
+    /// Some maker fails the run when it fails.
+    has_strict: bool,
     has_judged_request: bool,
     /// The `order` of the first maker that is more than a build or a test.
     source: Option<usize>,
@@ -50,12 +50,13 @@ impl<'t, 'a> JobWork<'t, 'a> {
         // A script file counts through its commands.
         let counted = makers.iter().filter(|item| !item.is_followed() || is_tolerated(item));
         // A request whose answer is kept is no maker, but its step may fail on that answer.
-        let is_judged = |item: &&WorkItem| {
-            let fails = |run: &StepRun| cx.trace.failures.iter().any(|it| it.step == run.key);
+        let is_judged = |item: &WorkItem| {
             item.call.is_some_and(|call| call.captured && step_role::is_request(call))
-                && item.step.is_some_and(|run| run.continues_on_error.is_none() && fails(run))
+                && item
+                    .step
+                    .is_some_and(|run| run.continues_on_error.is_none() && cx.trace.may_fail(run))
         };
-        let strict = counted.clone().filter(|item| !is_tolerated(item)).count();
+        let has_strict = counted.clone().any(|item| !is_tolerated(item));
         let prepares = |item: &&WorkItem| {
             !is_tolerated(item) && has_word(&item.what(), &[BUILDS, TEST_PROGRAMS])
         };
@@ -63,8 +64,8 @@ impl<'t, 'a> JobWork<'t, 'a> {
         let senders = items.iter().filter(|item| item.delivers());
         JobWork {
             last_delivery: senders.clone().next_back().map(|item| item.order),
-            strict,
-            has_judged_request: items.iter().any(|item| is_judged(&item)),
+            has_strict,
+            has_judged_request: items.iter().any(is_judged),
             source: rest.first().map(|item| item.order),
             is_mostly_tolerated: 2 * rest.iter().filter(|it| is_tolerated(it)).count() > rest.len(),
             senders: senders.filter_map(|item| item.call).collect(),
@@ -132,10 +133,10 @@ impl<'t, 'a> JobWork<'t, 'a> {
             false if self.has_judged_request && item.call.is_some_and(step_role::is_request) => {
                 Weight::Minor
             }
-            false if self.strict > 0 && (is_last || has_word(&item.what(), &[UPLOADS])) => {
+            false if self.has_strict && (is_last || has_word(&item.what(), &[UPLOADS])) => {
                 Weight::Minor
             }
-            false if self.strict > 0 => Weight::None,
+            false if self.has_strict => Weight::None,
             // The step hands on what it found, so a later one may act on a failure.
             false if item.step.is_some_and(|run| is_read(run, &["outputs"])) => Weight::Minor,
             false => Weight::Main,
@@ -151,9 +152,9 @@ impl<'t, 'a> JobWork<'t, 'a> {
 
     /// The whole job runs after others, whatever became of them, and delivers nothing.
     pub fn only_follows_up(&self) -> bool {
-        let mut jobs = self.makers.iter().map(|item| item.job.job).take(1);
-        self.delivers_nothing()
-            && jobs.any(|job| is_always(&job.condition) && !job.needs.is_empty())
+        let job = self.makers.first().map(|item| item.job.job);
+        job.is_some_and(|job| is_always(&job.condition) && !job.needs.is_empty())
+            && self.delivers_nothing()
     }
 }
 

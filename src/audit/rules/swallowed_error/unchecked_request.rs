@@ -39,26 +39,22 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
         && (after.lines().any(is_bare_test)
             || spot.text.value.contains("GITHUB_OUTPUT")
             || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
-            || item
-                .job
-                .steps
-                .iter()
-                .any(|run| cx.trace.failures.iter().any(|it| it.step == run.key)));
+            || item.job.steps.iter().any(|run| cx.trace.may_fail(run)));
     let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));
     // An answer that an earlier step keeps is there for a later one, which may fail on it.
     let is_last_step = job.makers.last().is_some_and(|last| is_same_step(last, item));
     let is_work = is_last_step || (!is_kept && item.is_major());
     let is_the_work = only_requests && is_work && job.last_delivery.is_none();
     let acts = item.delivers() || (!is_kept && is_hook_or_upload(call));
-    // After other jobs' work, a message most often tells of that work.
-    let minor = saved.is_none() && !acts && follows_other_work(cx, item);
-    let how = match saved {
+    let how = match &saved {
         Some(file) => format!("it saves an error page to `{file}`"),
         None if (is_the_work || acts) && !is_judged && call.handling == Handling::Stops => {
             "it exits 0 on an HTTP error".to_owned()
         }
         None => return None,
     };
+    // After other jobs' work, a message most often tells of that work.
+    let minor = saved.is_none() && !acts && follows_other_work(cx, item);
     // `echo "$(curl …)"` succeeds whatever curl does.
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
     let (fix, edit) = match call.captured && line.starts_with("echo ") {

@@ -27,6 +27,11 @@ pub struct Trace<'a> {
 }
 
 impl<'a> Trace<'a> {
+    /// Whether some path through the step ends in a failure of its own, such as `exit 1`.
+    pub fn may_fail(&self, run: &StepRun) -> bool {
+        self.failures.iter().any(|failure| failure.step == run.key)
+    }
+
     /// The steps that may run, those that wait for a failure included.
     pub fn steps(&self) -> impl Iterator<Item = (&JobRun<'a>, &StepRun<'a>)> {
         let all = self.jobs.iter().flat_map(|job| job.steps.iter().map(move |step| (job, step)));

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::text::file_name;
 use crate::workflow::interpret::paths::WORKSPACE;
 use crate::workflow::interpret::value::{Value, Values};
 use crate::workflow::syntax::Memo;
@@ -56,9 +57,7 @@ pub struct Call {
 impl Call {
     /// The program's name without its folder.
     pub fn program(&self) -> &str {
-        let path = self.word(0);
-        let start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
-        path.get(start..).unwrap_or(path)
+        file_name(self.word(0))
     }
 
     pub fn word(&self, index: usize) -> &str {
