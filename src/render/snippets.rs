@@ -12,6 +12,7 @@ use crate::text::words;
 
 /// A line that is longer is not worth quoting.
 const MAX_QUOTED: usize = 2000;
+const MAX_CALLERS: usize = 5;
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let mut paragraphs = Vec::new();
@@ -21,13 +22,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
             "{style}NOT REVIEWABLE{style:#}  nothing was verified, so this is no all-clear"
         ));
     }
-    let mut findings: Vec<&Check> =
-        report.checks.iter().filter(|check| check.status >= Status::Warning).collect();
-    findings.retain(|check| detail != Detail::Quiet || !check.advisory);
-    findings.sort_by_key(|check| {
-        (Reverse(check.status), check.advisory, &check.job, &check.file, check.line)
-    });
-    paragraphs.extend(findings.iter().map(|check| finding(check, report)));
+    let findings = distinct(report);
+    let shown = findings.iter().filter(|(check, _)| detail != Detail::Quiet || !check.advisory);
+    paragraphs.extend(shown.map(|(check, callers)| finding(check, callers, report)));
     if detail == Detail::Verbose {
         let (style, passed) = (
             style(Status::Ok).bold(),
@@ -41,13 +38,31 @@ pub fn render(report: &Report, detail: Detail) -> String {
     if detail != Detail::Quiet {
         let notes: Vec<String> =
             report.notes.iter().map(|note| format!("note: {}", terminal(note))).collect();
-        paragraphs.extend([notes.join("\n"), tally(report)]);
+        let warnings = findings.iter().filter(|(check, _)| check.status == Status::Warning);
+        paragraphs.extend([notes.join("\n"), tally(report, warnings.count())]);
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     paragraphs.iter().map(|paragraph| format!("{paragraph}\n")).collect::<Vec<_>>().join("\n")
 }
 
-fn finding(check: &Check, report: &Report) -> String {
+/// The findings, worst first. One in a script or an action comes once, with the workflows that run it.
+fn distinct(report: &Report) -> Vec<(&Check, Vec<String>)> {
+    let mut all: Vec<&Check> =
+        report.checks.iter().filter(|check| check.status >= Status::Warning).collect();
+    fn key(check: &Check) -> impl Ord {
+        (Reverse(check.status), check.advisory, &check.file, check.line, &check.message)
+    }
+    all.sort_by_key(|check| key(check));
+    let caller = |check: &&Check| {
+        let is_elsewhere = |job: &String| check.file.as_ref().is_some_and(|it| !it.ends_with(job));
+        check.job.clone().filter(is_elsewhere)
+    };
+    let same = all.chunk_by(|a, b| key(a) == key(b));
+    same.filter_map(|same| Some((*same.first()?, same.iter().filter_map(caller).collect())))
+        .collect()
+}
+
+fn finding(check: &Check, callers: &[String], report: &Report) -> String {
     let level = if check.status.is_red() { Level::ERROR } else { Level::WARNING };
     let title = level
         .with_name(check.status.word())
@@ -68,15 +83,17 @@ fn finding(check: &Check, report: &Report) -> String {
         None => title.element(Origin::path(terminal(file)).line(number)),
     };
     let fix = check.fix.iter().map(|fix| Level::HELP.with_name("fix").message(terminal(fix)));
-    Renderer::styled().render(&[group.elements(fix)])
+    let run_by = format!("run by {}", words::at_most(MAX_CALLERS, callers));
+    let run_by = (!callers.is_empty()).then(|| Level::NOTE.message(terminal(&run_by)));
+    Renderer::styled().render(&[group.elements(run_by).elements(fix)])
 }
 
-fn tally(report: &Report) -> String {
+fn tally(report: &Report, warnings: usize) -> String {
     let mut tally = format!(
         "{}: {} broken · {}",
         words::count(report.jobs.len(), "workflow"),
         report.blocks().iter().filter(|block| block.worst.is_failure()).count(),
-        words::count(report.count(Status::Warning), "warning"),
+        words::count(warnings, "warning"),
     );
     if report.verdict() == Verdict::Failing && report.count(Status::Broken) == 0 {
         tally += ", which --strict does not accept";

@@ -47,9 +47,14 @@ pub fn is_request(call: &Call) -> bool {
     matches!(call.program(), "curl" | "wget")
 }
 
+/// A request with a body, or with a message in its address.
 pub fn sends_data(call: &Call) -> bool {
-    let has_data = call.words.iter().any(|word| word.text.starts_with("--data"));
-    is_request(call) && (has_data || call.has(&["-d", "-F", "--json"]))
+    let is_data = |word: &str| {
+        let mut fields = word.split(['?', '&']).filter_map(|it| it.split_once('='));
+        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
+            || fields.any(|(field, _)| listed("text message msg", field))
+    };
+    is_request(call) && (call.has_short('d') || call.words.iter().any(|word| is_data(&word.text)))
 }
 
 fn of_program(call: &Call) -> Role {
@@ -132,7 +137,7 @@ fn of_request(call: &Call) -> Role {
     let waits_for_server = call.is_retried && call.words.iter().any(is_local) && !works;
     if has(&["hooks.slack.", "discord.com/api", "api.telegram.", "ntfy.sh", "hc-ping."]) {
         Role::Side
-    } else if matches!(call.piped_to.as_deref(), Some("sh" | "bash" | "tar" | "gpg"))
+    } else if matches!(call.reader(), Some("sh" | "bash" | "tar" | "gpg"))
         || waits_for_server
         || has(&["/releases/download/", "/releases/latest/download/"])
         || (call.piped_to.is_some() && has(&[".gpg"]))

@@ -23,7 +23,7 @@ pub const PACKAGE_MANAGERS: &str = "\
 
 /// Subcommands of any program, and first words of a script's name, that set something up.
 pub const SETUP: &str =
-    "install setup configure config login logout auth authenticate version --version whoami";
+    "install setup configure config login logout auth authenticate mount version --version whoami";
 
 /// In the name of an action that sets something up.
 pub const SETUP_ACTIONS: &str = "\
@@ -35,7 +35,7 @@ pub const SETUP_ACTIONS: &str = "\
 pub const CHORES: &str = "\
     clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
     fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort hadolint \
-    shellcheck yamllint";
+    ruff shellcheck yamllint";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

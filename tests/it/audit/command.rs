@@ -292,6 +292,19 @@ fn a_runner_that_will_go_is_named_once_and_passes_strict() {
 }
 
 #[test]
+fn a_finding_in_a_shared_script_is_printed_once_and_kept_for_each_workflow() {
+    let folder = Folder::new();
+    folder.write("sync.sh", "set -e\npython get.py\ngit commit -am data\ngit push || true\n");
+    for name in ["a", "b"] {
+        folder.write(&format!(".github/workflows/{name}.yml"), workflow("- run: ./sync.sh"));
+    }
+    let shown = folder.run(&["audit"]).stdout;
+    assert_eq!(shown.matches("warning[swallowed-error]").count(), 1, "{shown}");
+    assert!(shown.contains("run by a.yml, b.yml") && shown.contains("· 1 warning"), "{shown}");
+    assert_eq!(checks(&folder.audit(&[]), "swallowed-error").len(), 2);
+}
+
+#[test]
 fn a_write_that_a_setting_decides_is_named_in_a_note() {
     let notes = Folder::with_case("- run: git push").audit(&[])["notes"].to_string();
     assert!(notes.contains("decides whether these may write: case.yml:7"), "{notes}");

@@ -57,7 +57,7 @@ fn stale_cron(cx: &AuditInput, skipped: &SkippedWork) -> Option<Check> {
     let is_cron = |text: &&str| crons.iter().any(|cron| cron.text() == *text);
     let wanted = named.first().filter(|text| !text.is_empty() && !named.iter().any(is_cron))?;
     let nearest = crons.iter().min_by_key(|cron| strsim::levenshtein(cron.text(), wanted))?;
-    let fix = format!("`github.event.schedule == '{}'`", nearest.text());
+    let fix = format!("add that cron, or test `github.event.schedule == '{}'`", nearest.text());
     Some(finding(skipped, &format!(": no cron is `{wanted}`"), fix))
 }
 

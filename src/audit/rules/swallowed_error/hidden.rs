@@ -62,7 +62,7 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
         false => job.weight(item),
     };
     // A pipe to a log or a file hides a failure by accident, whatever else the job does.
-    let is_kept = matches!(call.piped_to.as_deref(), Some("tee" | "jq")) || call.writes.is_some();
+    let is_kept = matches!(call.reader(), Some("tee" | "jq")) || call.writes.is_some();
     let configures = call.writes.as_ref().is_some_and(|file| file.text.starts_with("/etc/"));
     let matters = weight > Weight::None || item.is_major();
     let is_piped = delivers || (is_kept && !configures && !call.captured && matters);
@@ -72,6 +72,7 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
                 && !job.writes_result(call)
                 && (job.is_afterthought(item)
                     || item.step.is_some_and(may_fail_unread)
+                    || call.piped_to.as_deref().is_some_and(needs_input)
                     || is_output_tested(cx, item, call));
             return hidden_by_pipe(cx, item, call, minor);
         }
@@ -93,9 +94,16 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     Some(Check { minor: weight == Weight::Minor, ..check }.into())
 }
 
+/// It fails the step when it is given nothing, which is what a command that fails mostly prints.
+fn needs_input(reader: &Call) -> bool {
+    let program = reader.program();
+    reader.handling == Handling::Stops
+        && (program.ends_with("grep") || (program == "jq" && reader.has_short('e')))
+}
+
 /// A later command looks into the file that `tee` or `jq` wrote, in a step that may then fail.
 fn is_output_tested(cx: &AuditInput, item: &WorkItem, call: &Call) -> bool {
-    let is_plain = matches!(call.piped_to.as_deref(), Some("tee" | "jq"));
+    let is_plain = matches!(call.reader(), Some("tee" | "jq"));
     let Some(file) = call.writes.as_ref().filter(|_| is_plain) else { return false };
     let reads = |later: &Call| {
         matches!(later.program(), "grep" | "egrep" | "fgrep" | "jq")

@@ -99,48 +99,43 @@ impl<'t, 'a> JobWork<'t, 'a> {
         let Ok(position) = self.makers.binary_search_by_key(&item.order, |it| it.order) else {
             return if item.role == Role::Publish { Weight::Main } else { Weight::None };
         };
-        let later = || self.makers.iter().skip(position + 1).filter(|it| !is_tolerated(it));
-        let words = |it: &WorkItem| {
-            it.call.map(|call| call.words.iter().map(|it| it.text.clone()).collect::<Vec<_>>())
-        };
-        if later().any(|it| words(it) == words(item) && it.what() == item.what()) {
+        let strict: Vec<&WorkItem> =
+            self.makers.iter().skip(position + 1).filter(|it| !is_tolerated(it)).collect();
+        if strict.iter().any(|later| is_same_command(item, later)) {
             return Weight::None;
         }
-        // A tool's first command makes what its later commands fetch. An interpreter is no one tool.
-        let starts_tool = item.call.is_some_and(|first| {
-            let is_same = |it: &WorkItem| it.call.is_some_and(|call| call.word(0) == first.word(0));
-            position == 0
-                && !listed(PACKAGE_MANAGERS, first.program())
-                && !listed("bash sh node ruby perl php Rscript", first.program())
-                && later().any(is_same)
-        });
-        // A fresh runner seldom has an old copy of a download, so what needs it fails or copes.
-        let is_input = item.call.is_some_and(|call| {
+        let is_main = match self.last_delivery > Some(item.order) {
+            _ if self.is_input(item, &strict) => false,
+            _ if position == 0 && starts_tool(item, &strict) => true,
+            true => self.feeds_delivery(item),
+            false => self.is_the_result(item),
+        };
+        if is_main { Weight::Main } else { Weight::Minor }
+    }
+
+    /// A fresh runner seldom has an old copy of a download, so what needs it fails or copes.
+    fn is_input(&self, item: &WorkItem, later: &[&WorkItem]) -> bool {
+        item.call.is_some_and(|call| {
             step_role::is_request(call)
                 && files_written::by(call).is_some()
                 && !self.writes_result(call)
-                && later().any(|it| it.call.is_some_and(|it| !step_role::is_request(it)))
-        });
-        let is_last = position + 1 == self.makers.len();
-        match self.last_delivery > Some(item.order) {
-            _ if is_input => Weight::Minor,
-            _ if starts_tool => Weight::Main,
-            true if self.is_mostly_tolerated || self.source == Some(item.order) => Weight::Main,
-            true if item.call.is_some_and(|call| self.writes_result(call)) => Weight::Main,
-            true => Weight::Minor,
-            false if self.is_afterthought(item) => Weight::Minor,
-            false if says_upload(item) => Weight::Main,
-            false if self.has_judged_request && item.call.is_some_and(step_role::is_request) => {
-                Weight::Minor
-            }
-            false if self.has_strict && (is_last || has_word(&item.what(), &[UPLOADS])) => {
-                Weight::Minor
-            }
-            false if self.has_strict => Weight::None,
+                && later.iter().filter_map(|it| it.call).any(|it| !step_role::is_request(it))
+        })
+    }
+
+    fn feeds_delivery(&self, item: &WorkItem) -> bool {
+        self.is_mostly_tolerated
+            || self.source == Some(item.order)
+            || item.call.is_some_and(|call| self.writes_result(call))
+    }
+
+    /// With no delivery after it, work counts if it uploads, or if nothing else would show a fault.
+    fn is_the_result(&self, item: &WorkItem) -> bool {
+        let shows_elsewhere = self.has_strict
+            || (self.has_judged_request && item.call.is_some_and(step_role::is_request))
             // The step hands on what it found, so a later one may act on a failure.
-            false if item.step.is_some_and(|run| is_read(run, &["outputs"])) => Weight::Minor,
-            false => Weight::Main,
-        }
+            || item.step.is_some_and(|run| is_read(run, &["outputs"]));
+        !self.is_afterthought(item) && (says_upload(item) || !shows_elsewhere)
     }
 
     /// It runs whether or not earlier work failed, as a step that collects logs does.
@@ -161,6 +156,21 @@ impl<'t, 'a> JobWork<'t, 'a> {
 pub fn is_always(condition: &Option<Scalar>) -> bool {
     let text = condition.as_ref().map_or("", |it| &it.value);
     text.contains("always()") && !text.contains("== 'success'") && !text.contains(".outputs.")
+}
+
+fn is_same_command<'t>(a: &WorkItem<'t, '_>, b: &WorkItem<'t, '_>) -> bool {
+    let words =
+        |call: Option<&'t Call>| call.into_iter().flat_map(|it| &it.words).map(|it| &it.text);
+    words(a.call).eq(words(b.call)) && a.what() == b.what()
+}
+
+/// A tool's first command makes what its later commands fetch. An interpreter is no one tool.
+fn starts_tool(item: &WorkItem, later: &[&WorkItem]) -> bool {
+    item.call.is_some_and(|first| {
+        !listed(PACKAGE_MANAGERS, first.program())
+            && !listed("bash sh node ruby perl php Rscript", first.program())
+            && later.iter().filter_map(|it| it.call).any(|call| call.word(0) == first.word(0))
+    })
 }
 
 /// It uploads something other than logs or the results of tests.

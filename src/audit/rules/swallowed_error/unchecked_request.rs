@@ -28,17 +28,10 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
     // The script may look at an answer that it keeps, and then fail or tell a later step.
     let is_kept = call.captured || call.piped_to.is_some() || files_written::target(call).is_some();
     let spot = item.spot();
-    let (before, after) = spot.text.value.split_at_checked(spot.offset)?;
-    let is_bare_test = |line: &str| {
-        listed("test [ [[", line.split_whitespace().next().unwrap_or("-"))
-            && line.contains('$')
-            && !line.contains("||")
-            && !line.contains("&&")
-    };
     let is_judged = is_kept
-        && (after.lines().any(is_bare_test)
+        && (call.is_before_assertion
             || spot.text.value.contains("GITHUB_OUTPUT")
-            || call.piped_to.as_deref().is_some_and(|reader| reader != "jq" || call.captured)
+            || call.reader().is_some_and(|reader| reader != "jq" || call.captured)
             || item.job.steps.iter().any(|run| cx.trace.may_fail(run)));
     let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));
     // An answer that an earlier step keeps is there for a later one, which may fail on it.
@@ -54,9 +47,10 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
         None => return None,
     };
     // After other jobs' work, a message most often tells of that work.
-    let minor = saved.is_none() && !acts && follows_other_work(cx, item);
+    let minor = saved.is_none() && !acts && (only_visits(call) || follows_other_work(cx, item));
     // `echo "$(curl …)"` succeeds whatever curl does.
-    let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let line =
+        spot.text.value.get(..spot.offset)?.rsplit('\n').next().unwrap_or_default().trim_start();
     let (fix, edit) = match call.captured && line.starts_with("echo ") {
         true => ("run `curl --fail …` on a line of its own, outside `echo`", None),
         false => ("`curl --fail …`", Edit::replace(spot, "curl", "curl --fail")),
@@ -67,17 +61,17 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
 
 /// A `POST` with nothing to say starts something, such as a deployment. A form may hold a file.
 fn is_hook_or_upload(call: &Call) -> bool {
-    let is_body = |word: &str| {
-        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
-            || word
-                .split(['?', '&'])
-                .filter_map(|it| it.split_once('='))
-                .any(|(field, _)| listed("text message msg", field))
-    };
-    let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
     let has_file =
         call.has(&["-F", "--form"]) && call.words.iter().any(|it| it.text.contains("=@"));
-    has_file || (call.has(&["POST", "-XPOST"]) && !has_body)
+    has_file || (call.has(&["POST", "-XPOST"]) && !step_role::sends_data(call))
+}
+
+/// A visit to a site's front page starts nothing. It keeps the server awake, whatever the answer.
+fn only_visits(call: &Call) -> bool {
+    let mut addresses = call.words.iter().filter_map(|word| word.known()?.split_once("://"));
+    addresses.any(|(_, rest)| !rest.trim_end_matches('/').contains(['/', '?']))
+        && !step_role::sends_data(call)
+        && call.words.iter().all(|word| word.known().is_some())
 }
 
 fn follows_other_work(cx: &AuditInput, item: &WorkItem) -> bool {

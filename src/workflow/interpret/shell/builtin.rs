@@ -236,6 +236,7 @@ impl<'a> Shell<'a> {
             handling: handling.unwrap_or(unhandled),
             is_retried: *is_retried,
             is_only_reported: self.around.is_only_reported,
+            is_before_assertion: false,
             is_followed: false,
             captured: *in_substitution,
             writes,

@@ -36,14 +36,16 @@ pub struct Call {
     pub is_retried: bool,
     /// It is the test of an `if` whose branches only print.
     pub is_only_reported: bool,
+    /// A later test of some value, such as `[ "$code" = 200 ]`, ends the script if it is false.
+    pub is_before_assertion: bool,
     /// It runs a script file, whose commands come next.
     pub is_followed: bool,
     /// Its output goes into a variable.
     pub captured: bool,
     /// The file that its output goes to.
     pub writes: Option<Value>,
-    /// The program that its output goes to.
-    pub piped_to: Option<String>,
+    /// The last command of the pipeline that its output goes into.
+    pub piped_to: Option<Rc<Call>>,
     pub directory: Rc<str>,
     /// For `gh`, the variables as it sees them; for others, the step's own.
     pub env: Rc<Values>,
@@ -58,6 +60,11 @@ impl Call {
     /// The program's name without its folder.
     pub fn program(&self) -> &str {
         file_name(self.word(0))
+    }
+
+    /// The program that its output is piped to.
+    pub fn reader(&self) -> Option<&str> {
+        self.piped_to.as_deref().map(Call::program)
     }
 
     pub fn word(&self, index: usize) -> &str {

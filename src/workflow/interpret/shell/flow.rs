@@ -1,6 +1,7 @@
 //! Control flow: both sides of a branch that is not decided are followed, then joined.
 
 use std::mem::{replace, take};
+use std::rc::Rc;
 
 use super::call::Handling;
 use super::outcome::Outcome;
@@ -222,9 +223,9 @@ impl<'a> Shell<'a> {
         }
         let last_call = self.outcome.calls.len();
         self.within(|around| around.input = input, |shell| shell.subshell(|s| s.statement(last)));
-        if let Some(reader) = self.outcome.calls.get(last_call).cloned() {
+        if let Some(reader) = self.outcome.calls.get(last_call).cloned().map(Rc::new) {
             for call in self.outcome.calls.get_mut(first_call..last_call).unwrap_or_default() {
-                call.piped_to = Some(reader.program().to_owned());
+                call.piped_to = Some(reader.clone());
                 call.writes = call.writes.take().or_else(|| reader.writes.clone());
             }
         }
