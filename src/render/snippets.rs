@@ -1,6 +1,7 @@
 //! The audit's report for a terminal: each finding with the line that it is about.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
@@ -53,13 +54,16 @@ fn distinct(report: &Report) -> Vec<(&Check, Vec<String>)> {
         (Reverse(check.status), check.advisory, &check.file, check.line, &check.message)
     }
     all.sort_by_key(|check| key(check));
-    let caller = |check: &&Check| {
-        let is_elsewhere = |job: &String| check.file.as_ref().is_some_and(|it| !it.ends_with(job));
-        check.job.clone().filter(is_elsewhere)
+    let is_elsewhere = |check: &&Check| {
+        let place = check.file.as_ref().zip(check.job.as_ref());
+        place.is_some_and(|(file, job)| !Path::new(file).ends_with(job))
     };
-    let same = all.chunk_by(|a, b| key(a) == key(b));
-    same.filter_map(|same| Some((*same.first()?, same.iter().filter_map(caller).collect())))
-        .collect()
+    let callers = |same: &[&Check]| match same.iter().any(is_elsewhere) {
+        true => same.iter().filter_map(|check| check.job.clone()).collect(),
+        false => Vec::new(),
+    };
+    let groups = all.chunk_by(|a, b| key(a) == key(b));
+    groups.filter_map(|same| Some((*same.first()?, callers(same)))).collect()
 }
 
 fn finding(check: &Check, callers: &[String], report: &Report) -> String {

@@ -8,10 +8,10 @@ use crate::workflow::classify;
 use crate::workflow::classify::step_role::Role;
 use crate::workflow::classify::vocabulary::has_word;
 use crate::workflow::classify::work::{self, WorkItem};
-use crate::workflow::interpret::run::{Scenario, StepRun};
+use crate::workflow::interpret::run::Scenario;
 use crate::workflow::interpret::value::{Origin, Truth};
 use crate::workflow::syntax::expression::Expr;
-use crate::workflow::syntax::yaml::{Node, Scalar};
+use crate::workflow::syntax::yaml::Node;
 use crate::workflow::syntax::{Edit, Spot, Text};
 
 pub fn check(cx: &AuditInput) -> Vec<Finding> {
@@ -80,14 +80,13 @@ fn lost_without_defaults(cx: &AuditInput) -> Vec<Check> {
 fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> Option<Finding> {
     let lower = name.to_lowercase();
     // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
-    let default =
-        input.get("default").filled().filter(|default| match &*default.value.to_lowercase() {
-            "true" => {
-                !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it))
-                    && !has_word(name, &["test"])
-            }
-            other => !matches!(other, "false" | "0" | "no" | "off"),
-        })?;
+    let default = input.get("default").filled().filter(|default| match default.value.as_str() {
+        "true" => {
+            !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it))
+                && !has_word(name, &["test"])
+        }
+        other => !matches!(other, "false" | "False" | "FALSE" | "0" | "no" | "off"),
+    })?;
     let origin = Origin::Input(lower.as_str().into());
     let shared = &cx.workflow.file.env;
     let (at, written) = main.iter().find_map(|item| {
@@ -96,10 +95,7 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
             (Some(step), Some(call)) => {
                 // A script that tests the variable has dealt with it, unless it passes it on too.
                 let mut tests = cx.trace.tests.iter().filter(|test| test.origins.has(&origin));
-                let is_bare = |(key, text): &(Scalar, Scalar)| {
-                    bare_use(text, &lower).is_some() && !repeats_default(step, key, &default)
-                };
-                let in_env = step.step.env.iter().any(is_bare)
+                let in_env = step.step.env.iter().any(|(_, text)| bare_use(text, &lower).is_some())
                     && !tests.any(|test| *test.owner == *step.key);
                 in_env || call.words.iter().any(|word| word.origins.has(&origin))
             }
@@ -125,15 +121,6 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let edit =
         Edit::replace(at, written, &whole).filter(|_| is_plain && place.file == cx.workflow.path);
     Some(Finding::repaired(check.fix(fallback(cx, name)).group("passed on"), edit).safe())
-}
-
-/// A line of the step's script names both the variable and the default, as inline code does when it
-/// has a fallback of its own.
-fn repeats_default(run: &StepRun, variable: &Text, default: &Text) -> bool {
-    let script = run.step.run.as_ref().map_or("", |text| &text.value);
-    let name = variable.value.to_lowercase();
-    let mut lines = script.lines().filter(|line| line.to_lowercase().contains(&name));
-    lines.any(|line| line.split([' ', '"', '\'', '(', ')', ',', ';']).any(|it| it == default.value))
 }
 
 /// A `${{ }}` that holds only the input, and its text.

@@ -10,7 +10,7 @@ use super::step_role::{self, Role};
 use super::vocabulary::{PREPARING, SETUP, first_word, is_side_name, listed};
 use super::work::{self, WorkItem};
 use crate::workflow::interpret::run::StepRun;
-use crate::workflow::interpret::shell::{Call, Handling};
+use crate::workflow::interpret::shell::Handling;
 use crate::workflow::interpret::value::{Name, Truth};
 use crate::workflow::syntax::File;
 
@@ -108,8 +108,11 @@ fn by_structure(lost: &[WorkItem], kept: &[WorkItem], all_kept: &[WorkItem]) -> 
     // A plain request whose failure is ignored, such as a ping at the start.
     let is_ping = |item: &WorkItem| {
         item.call.is_some_and(|call| {
-            is_ignored_request(call)
+            step_role::is_request(call)
+                && call.handling == Handling::Ignored
                 && !(item.delivers() || step_role::sends_data(call) || call.has(&["-X"]))
+                && files_written::by(call).is_none()
+                && !call.captured
         })
     };
     if lost.iter().all(is_ping) && kept.iter().any(|item| is_here(item) && is_whole(item)) {
@@ -166,7 +169,8 @@ fn carries_result(item: &WorkItem) -> bool {
     let names_file = |key: &str| key.contains("file") || key == "attachments";
     let has_file = match item.call {
         Some(call) => {
-            call.words.iter().any(|word| word.text.starts_with('@') && &*word.text != "@-")
+            let is_file = |word: &str| word.starts_with('@') || word.contains("=@");
+            call.words.iter().any(|word| is_file(&word.text) && !word.text.ends_with("@-"))
         }
         None => item.step.is_some_and(|run| run.with.keys().any(|key| names_file(key))),
     };
@@ -180,15 +184,6 @@ fn is_marked_extra(item: &WorkItem) -> bool {
     (item.job.continues_on_error && !item.delivers())
         || item.step.is_some_and(|run| run.continues_on_error.is_some())
         || (!item.delivers() && conditions.any(|text| text.value.contains("always()")))
-        || item.call.is_some_and(|call| is_ignored_request(call) && !item.delivers())
-}
-
-/// Neither its failure nor its answer matters to the script.
-fn is_ignored_request(call: &Call) -> bool {
-    step_role::is_request(call)
-        && call.handling == Handling::Ignored
-        && files_written::by(call).is_none()
-        && !call.captured
 }
 
 /// Whether the names say that `lost` is the main work, where they say anything.

@@ -47,14 +47,9 @@ pub fn is_request(call: &Call) -> bool {
     matches!(call.program(), "curl" | "wget")
 }
 
-/// A request with a body, or with a message in its address.
 pub fn sends_data(call: &Call) -> bool {
-    let is_data = |word: &str| {
-        let mut fields = word.split(['?', '&']).filter_map(|it| it.split_once('='));
-        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
-            || fields.any(|(field, _)| listed("text message msg", field))
-    };
-    is_request(call) && (call.has_short('d') || call.words.iter().any(|word| is_data(&word.text)))
+    let has_data = call.words.iter().any(|word| word.text.starts_with("--data"));
+    is_request(call) && (has_data || call.has(&["-d", "-F", "--json"]))
 }
 
 fn of_program(call: &Call) -> Role {

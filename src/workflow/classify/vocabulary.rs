@@ -23,7 +23,7 @@ pub const PACKAGE_MANAGERS: &str = "\
 
 /// Subcommands of any program, and first words of a script's name, that set something up.
 pub const SETUP: &str =
-    "install setup configure config login logout auth authenticate mount version --version whoami";
+    "install setup configure config login logout auth authenticate version --version whoami";
 
 /// In the name of an action that sets something up.
 pub const SETUP_ACTIONS: &str = "\

@@ -305,6 +305,17 @@ fn a_finding_in_a_shared_script_is_printed_once_and_kept_for_each_workflow() {
 }
 
 #[test]
+fn a_caller_is_named_even_if_the_called_file_ends_with_its_name() {
+    let folder = Folder::new();
+    let called = "on: workflow_call\njobs:\n  work:\n    runs-on: ubuntu-latest\n    steps: [{run: ./sync || true}]\n";
+    folder.write(".github/workflows/shared-sync.yml", called);
+    let caller = workflow("jobs:\n  call:\n    uses: ./.github/workflows/shared-sync.yml\n");
+    folder.write(".github/workflows/sync.yml", caller);
+    let shown = folder.run(&["audit"]).stdout;
+    assert!(shown.contains("run by sync.yml"), "{shown}");
+}
+
+#[test]
 fn a_write_that_a_setting_decides_is_named_in_a_note() {
     let notes = Folder::with_case("- run: git push").audit(&[])["notes"].to_string();
     assert!(notes.contains("decides whether these may write: case.yml:7"), "{notes}");

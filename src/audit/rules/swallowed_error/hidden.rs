@@ -72,7 +72,7 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
                 && !job.writes_result(call)
                 && (job.is_afterthought(item)
                     || item.step.is_some_and(may_fail_unread)
-                    || call.piped_to.as_deref().is_some_and(needs_input)
+                    || call.piped_to.as_deref().is_some_and(needs_match)
                     || is_output_tested(cx, item, call));
             return hidden_by_pipe(cx, item, call, minor);
         }
@@ -94,11 +94,12 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     Some(Check { minor: weight == Weight::Minor, ..check }.into())
 }
 
-/// It fails the step when it is given nothing, which is what a command that fails mostly prints.
-fn needs_input(reader: &Call) -> bool {
-    let program = reader.program();
+/// A `grep` fails the step if it finds no match, as is likely after a failure. With `-v`, an error
+/// message or half of the output would pass.
+fn needs_match(reader: &Call) -> bool {
     reader.handling == Handling::Stops
-        && (program.ends_with("grep") || (program == "jq" && reader.has_short('e')))
+        && reader.program().ends_with("grep")
+        && !(reader.has_short('v') || reader.has(&["--invert-match"]))
 }
 
 /// A later command looks into the file that `tee` or `jq` wrote, in a step that may then fail.

@@ -61,17 +61,29 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
 
 /// A `POST` with nothing to say starts something, such as a deployment. A form may hold a file.
 fn is_hook_or_upload(call: &Call) -> bool {
+    let is_body = |word: &str| {
+        ["-d", "--data", "--json", "-F", "--form"].iter().any(|flag| word.starts_with(flag))
+            || word
+                .split(['?', '&'])
+                .filter_map(|it| it.split_once('='))
+                .any(|(field, _)| listed("text message msg", field))
+    };
+    let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
     let has_file =
         call.has(&["-F", "--form"]) && call.words.iter().any(|it| it.text.contains("=@"));
-    has_file || (call.has(&["POST", "-XPOST"]) && !step_role::sends_data(call))
+    has_file || (call.has(&["POST", "-XPOST"]) && !has_body)
 }
 
-/// A visit to a site's front page starts nothing. It keeps the server awake, whatever the answer.
+/// It asks for a site's front page, sends nothing and keeps nothing. Most often that only keeps a
+/// server awake, which any answer does.
 fn only_visits(call: &Call) -> bool {
-    let mut addresses = call.words.iter().filter_map(|word| word.known()?.split_once("://"));
-    addresses.any(|(_, rest)| !rest.trim_end_matches('/').contains(['/', '?']))
-        && !step_role::sends_data(call)
-        && call.words.iter().all(|word| word.known().is_some())
+    let is_plain = |word: &str| match (word.strip_prefix('-'), word.split_once("://")) {
+        (Some(flags), _) => flags.chars().all(|flag| "sSLIXo".contains(flag)),
+        (_, Some((_, rest))) => !rest.trim_end_matches('/').contains(['/', '?', '@']),
+        _ => listed("GET /dev/null", word),
+    };
+    call.words.iter().skip(1).all(|word| word.known().is_some_and(is_plain))
+        && !(call.captured || call.writes.is_some() || call.piped_to.is_some())
 }
 
 fn follows_other_work(cx: &AuditInput, item: &WorkItem) -> bool {

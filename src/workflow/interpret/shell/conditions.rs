@@ -19,13 +19,10 @@ impl<'a> Shell<'a> {
     pub(super) fn test(&mut self, words: &[Value], double: bool, offset: usize) {
         self.offset = offset;
         let truth = if words.len() > MAX_WORDS { Truth::Maybe } else { self.any_of(words, double) };
-        self.end_test(truth, words.iter().any(|word| word.known().is_none()));
-    }
-
-    fn end_test(&mut self, truth: Truth, reads_value: bool) {
-        let stops =
-            self.around.handling.is_none() && self.state.as_ref().is_some_and(|it| it.errexit);
-        if stops && reads_value && truth == Truth::Maybe {
+        let stops = self.around.handling.is_none()
+            && !self.around.in_substitution
+            && self.state.as_ref().is_some_and(|state| state.errexit);
+        if stops && truth == Truth::Maybe && words.iter().any(|word| word.known().is_none()) {
             let open = self.outcome.calls.iter_mut().rev().take_while(|it| !it.is_before_assertion);
             open.for_each(|call| call.is_before_assertion = true);
         }
@@ -81,7 +78,7 @@ impl<'a> Shell<'a> {
         let value = self.arithmetic(word);
         let truth = numbers(Comparison::Unequal, &value, &Value::text("0"));
         self.note_test(offset, &value.origins, truth);
-        self.end_test(truth, true);
+        self.set_status(truth);
     }
 
     /// Follows one operand, or two with an operator. Anything longer is unknown.
