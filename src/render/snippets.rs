@@ -13,7 +13,6 @@ use crate::text::words;
 
 /// A line that is longer is not worth quoting.
 const MAX_QUOTED: usize = 2000;
-const MAX_CALLERS: usize = 5;
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let mut paragraphs = Vec::new();
@@ -87,7 +86,7 @@ fn finding(check: &Check, callers: &[String], report: &Report) -> String {
         None => title.element(Origin::path(terminal(file)).line(number)),
     };
     let fix = check.fix.iter().map(|fix| Level::HELP.with_name("fix").message(terminal(fix)));
-    let run_by = format!("run by {}", words::at_most(MAX_CALLERS, callers));
+    let run_by = format!("run by {}", callers.join(", "));
     let run_by = (!callers.is_empty()).then(|| Level::NOTE.message(terminal(&run_by)));
     Renderer::styled().render(&[group.elements(run_by).elements(fix)])
 }

@@ -81,7 +81,7 @@ fn bare_value(cx: &AuditInput, main: &[WorkItem], name: &str, input: &Node) -> O
     let lower = name.to_lowercase();
     // An empty flag is off. That is its default too, or for a dry run, what a schedule wants.
     let default = input.get("default").filled().filter(|default| match default.value.as_str() {
-        "true" => {
+        "true" | "True" | "TRUE" => {
             !["dry", "debug", "preview", "simulat"].iter().any(|it| lower.contains(it))
                 && !has_word(name, &["test"])
         }

@@ -169,8 +169,8 @@ fn carries_result(item: &WorkItem) -> bool {
     let names_file = |key: &str| key.contains("file") || key == "attachments";
     let has_file = match item.call {
         Some(call) => {
-            let is_file = |word: &str| word.starts_with('@') || word.contains("=@");
-            call.words.iter().any(|word| is_file(&word.text) && !word.text.ends_with("@-"))
+            step_role::has_form_file(call)
+                || call.words.iter().any(|word| word.text.starts_with('@') && &*word.text != "@-")
         }
         None => item.step.is_some_and(|run| run.with.keys().any(|key| names_file(key))),
     };

@@ -52,6 +52,11 @@ pub fn sends_data(call: &Call) -> bool {
     is_request(call) && (has_data || call.has(&["-d", "-F", "--json"]))
 }
 
+pub fn has_form_file(call: &Call) -> bool {
+    let mut pairs = call.words.iter().zip(call.words.iter().skip(1));
+    pairs.any(|(flag, field)| matches!(&*flag.text, "-F" | "--form") && field.text.contains("=@"))
+}
+
 fn of_program(call: &Call) -> Role {
     let program = call.program();
     let arguments = call.words.iter().skip(1).map(|word| &*word.text);

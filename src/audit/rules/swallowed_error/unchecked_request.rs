@@ -69,18 +69,17 @@ fn is_hook_or_upload(call: &Call) -> bool {
                 .any(|(field, _)| listed("text message msg", field))
     };
     let has_body = call.has_short('d') || call.words.iter().any(|word| is_body(&word.text));
-    let has_file =
-        call.has(&["-F", "--form"]) && call.words.iter().any(|it| it.text.contains("=@"));
-    has_file || (call.has(&["POST", "-XPOST"]) && !has_body)
+    step_role::has_form_file(call) || (call.has(&["POST", "-XPOST"]) && !has_body)
 }
 
 /// It asks for a site's front page, sends nothing and keeps nothing. Most often that only keeps a
 /// server awake, which any answer does.
 fn only_visits(call: &Call) -> bool {
     let is_plain = |word: &str| match (word.strip_prefix('-'), word.split_once("://")) {
-        (Some(flags), _) => flags.chars().all(|flag| "sSLIXo".contains(flag)),
+        _ if listed("GET /dev/null --silent --location --max-time --retry", word) => true,
+        (Some(flags), _) => flags.chars().all(|flag| "sSLIXom".contains(flag)),
         (_, Some((_, rest))) => !rest.trim_end_matches('/').contains(['/', '?', '@']),
-        _ => listed("GET /dev/null", word),
+        _ => word.parse::<u32>().is_ok(),
     };
     call.words.iter().skip(1).all(|word| word.known().is_some_and(is_plain))
         && !(call.captured || call.writes.is_some() || call.piped_to.is_some())

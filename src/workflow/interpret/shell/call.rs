@@ -36,7 +36,8 @@ pub struct Call {
     pub is_retried: bool,
     /// It is the test of an `if` whose branches only print.
     pub is_only_reported: bool,
-    /// A later test such as `[ "$code" = 200 ]` may fail the script. It can be of any unknown value.
+    /// A later test such as `[ "$code" = 200 ]` may fail the script. The test need not be about
+    /// this command.
     pub is_before_assertion: bool,
     /// It runs a script file, whose commands come next.
     pub is_followed: bool,
