@@ -69,11 +69,15 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
     let named: Vec<Value> =
         activities.iter().filter_map(|activity| activity.git("add")).flat_map(added).collect();
     let made = activities.iter().filter_map(|activity| files_written::by(activity.call?));
-    // Such as the text of a pull request.
+    // It is gone again, or is only the text of a message such as a pull request's.
     let is_scratch = |file: &Value| {
-        let calls = activities.iter().filter_map(|activity| activity.call);
-        let mut read = calls.filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
-        read.any(|read| read.text == file.text)
+        let calls = || activities.iter().filter_map(|activity| activity.call);
+        let mut read =
+            calls().filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
+        let is_written =
+            |call: &Call| files_written::by(call).is_some_and(|it| it.text == file.text);
+        let mut later = calls().rev().take_while(|call| !is_written(call));
+        read.any(|read| read.text == file.text) || later.any(|call| removes(call, file))
     };
     let is_committed = |file: &Value| committed_paths::is_committed(deliveries, &file.pattern());
     let made: Vec<Value> = made.filter(|file| is_committed(file) && !is_scratch(file)).collect();
@@ -84,6 +88,14 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
         file.origins.has(&Origin::Date) || (!has_tracked && state(file) == Some(PathState::Absent))
     };
     named.iter().chain(&made).find(is_new).map(Value::pattern)
+}
+
+fn removes(call: &Call, file: &Value) -> bool {
+    let is_file = |word: &Value| paths::resolve(&call.directory, &word.text) == *file.text;
+    // A file that is named for the day is an output, though a bad one may be removed.
+    (call.certain || !file.origins.has(&Origin::Date))
+        && matches!(call.program(), "rm" | "mv")
+        && call.words.iter().skip(1).any(is_file)
 }
 
 /// A test for changes that cannot see the output.

@@ -217,7 +217,8 @@ pub fn walk<'t, 'a>(
 }
 
 pub fn is_default_token(value: &Value) -> bool {
-    value.origins.has(&Origin::DefaultToken) && !value.origins.has_secret()
+    let origins = &value.origins;
+    origins.has(&Origin::DefaultToken) && !origins.has(&Origin::OtherToken) && !origins.has_secret()
 }
 
 pub fn is_own_repository(value: &Value) -> bool {

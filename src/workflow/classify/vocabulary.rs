@@ -35,7 +35,7 @@ pub const SETUP_ACTIONS: &str = "\
 pub const CHORES: &str = "\
     clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
     fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort hadolint \
-    ruff shellcheck yamllint";
+    ruff shellcheck yamllint semgrep uninstall";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

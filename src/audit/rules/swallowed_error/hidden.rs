@@ -10,6 +10,7 @@ use crate::workflow::PathState;
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::known_actions::WriteKind;
 use crate::workflow::classify::step_role::{self, Role};
+use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::classify::work::{self, WorkItem};
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::shell::{Call, Handling};
@@ -66,13 +67,15 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     let configures = call.writes.as_ref().is_some_and(|file| file.text.starts_with("/etc/"));
     let matters = weight > Weight::None || item.is_major();
     let is_piped = delivers || (is_kept && !configures && !call.captured && matters);
-    let (how, fix) = match call.handling {
+    // In `a | b || true`, `pipefail` would change nothing.
+    let is_ignored = call.piped_to.as_ref().is_some_and(|it| it.handling == Handling::Ignored);
+    let (how, fix) = match if is_piped && is_ignored { Handling::Ignored } else { call.handling } {
         Handling::Piped if is_piped => {
             let minor = !delivers
                 && !job.writes_result(call)
                 && (job.is_afterthought(item)
                     || item.step.is_some_and(may_fail_unread)
-                    || call.piped_to.as_deref().is_some_and(needs_match)
+                    || call.piped_to.as_deref().is_some_and(rejects_bad_input)
                     || is_output_tested(cx, item, call));
             return hidden_by_pipe(cx, item, call, minor);
         }
@@ -94,12 +97,14 @@ fn hidden_by_script(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<F
     Some(Check { minor: weight == Weight::Minor, ..check }.into())
 }
 
-/// A `grep` fails the step if it finds no match, as is likely after a failure. With `-v`, an error
-/// message or half of the output would pass.
-fn needs_match(reader: &Call) -> bool {
-    reader.handling == Handling::Stops
-        && reader.program().ends_with("grep")
-        && !(reader.has_short('v') || reader.has(&["--invert-match"]))
+/// After a failure, `grep` is likely to find no match, and an archive is not whole. With `grep -v`,
+/// an error message or half of the output would pass.
+fn rejects_bad_input(reader: &Call) -> bool {
+    let needs_match = reader.program().ends_with("grep")
+        && !(reader.has_short('v') || reader.has(&["--invert-match"]));
+    let unpacks = listed("gunzip zcat bunzip2 bzcat unxz xzcat unzstd", reader.program())
+        || (listed("gzip bzip2 xz zstd", reader.program()) && reader.has_short('d'));
+    reader.handling == Handling::Stops && (needs_match || (unpacks && !reader.has_short('f')))
 }
 
 /// A later command looks into the file that `tee` or `jq` wrote, in a step that may then fail.

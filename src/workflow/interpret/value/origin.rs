@@ -20,6 +20,8 @@ pub enum Origin {
     /// An output that nothing declares or writes, such as `steps.look.outputs.moved`.
     Undeclared(Rc<str>),
     DefaultToken,
+    /// It may be another token, as in `steps.app.outputs.token || github.token`.
+    OtherToken,
     DefaultBranch,
     Repository,
     Event,
@@ -89,7 +91,7 @@ impl Origins {
         for origin in self.all() {
             match origin {
                 Origin::Credential((CredentialKind::Variable, _)) => left.add(Origin::Switch),
-                Origin::Credential(_) | Origin::DefaultToken => {}
+                Origin::Credential(_) | Origin::DefaultToken | Origin::OtherToken => {}
                 other => left.add(other.clone()),
             }
         }
