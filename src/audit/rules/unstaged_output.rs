@@ -6,6 +6,7 @@ use crate::workflow::analysis::committed_paths;
 use crate::workflow::classify::files_written;
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::step_role::{self, Role};
+use crate::workflow::classify::vocabulary::listed;
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::run::{JobRun, StepRun};
 use crate::workflow::interpret::shell::{Call, Handling};
@@ -69,18 +70,9 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
     let named: Vec<Value> =
         activities.iter().filter_map(|activity| activity.git("add")).flat_map(added).collect();
     let made = activities.iter().filter_map(|activity| files_written::by(activity.call?));
-    // It is gone again, or is only the text of a message such as a pull request's.
-    let is_scratch = |file: &Value| {
-        let calls = || activities.iter().filter_map(|activity| activity.call);
-        let mut read =
-            calls().filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
-        let is_written =
-            |call: &Call| files_written::by(call).is_some_and(|it| it.text == file.text);
-        let mut later = calls().rev().take_while(|call| !is_written(call));
-        read.any(|read| read.text == file.text) || later.any(|call| removes(call, file))
-    };
     let is_committed = |file: &Value| committed_paths::is_committed(deliveries, &file.pattern());
-    let made: Vec<Value> = made.filter(|file| is_committed(file) && !is_scratch(file)).collect();
+    let made: Vec<Value> =
+        made.filter(|file| is_committed(file) && !is_scratch(activities, file)).collect();
     let state = |file: &Value| cx.set.paths.get(&*file.text).copied();
     // If another output is tracked, an untracked file may be only a temporary file.
     let has_tracked = named.iter().chain(&made).any(|file| state(file) == Some(PathState::Tracked));
@@ -90,12 +82,41 @@ fn new_file(cx: &AuditInput, activities: &[Activity]) -> Option<String> {
     named.iter().chain(&made).find(is_new).map(Value::pattern)
 }
 
-fn removes(call: &Call, file: &Value) -> bool {
-    let is_file = |word: &Value| paths::resolve(&call.directory, &word.text) == *file.text;
-    // A file that is named for the day is an output, though a bad one may be removed.
-    (call.certain || !file.origins.has(&Origin::Date))
-        && matches!(call.program(), "rm" | "mv")
-        && call.words.iter().skip(1).any(is_file)
+/// It is only the text of a message, such as a pull request's, or is gone before git looks for it.
+fn is_scratch(activities: &[Activity], file: &Value) -> bool {
+    let calls = activities.iter().filter_map(|activity| activity.call);
+    let mut read = calls.filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
+    let is_first = |it: &&Activity| it.git("diff").or(it.git("commit")).is_none();
+    let is_dated = file.origins.has(&Origin::Date);
+    let (mut is_sure, mut is_gone) = (false, false);
+    for activity in activities.iter().take_while(is_first) {
+        let Some(call) = activity.call else { continue };
+        let is_certain = call.certain && activity.step.gate.truth == Truth::Yes;
+        let is_file = |word: &Value| paths::resolve(&call.directory, &word.text) == *file.text;
+        // A file that is named for the day is still new in another folder.
+        let removes = call.program() == "rm" || (call.program() == "mv" && !is_dated);
+        if files_written::by(call).is_some_and(|written| written.text == file.text) {
+            (is_sure, is_gone) = (is_certain || is_dated, false);
+        } else if removes && call.words.iter().skip(1).any(is_file) {
+            // An output may be removed only when it is bad.
+            is_gone |= is_certain || !is_sure;
+        }
+    }
+    is_gone || read.any(|read| read.text == file.text)
+}
+
+/// A `git diff` with no revision, which compares the files with what is staged.
+fn sees_only_unstaged(diff: &GitCommand) -> bool {
+    let mut before_paths = diff.arguments.iter().take_while(|word| &*word.text != "--");
+    let is_revision = |word: &Value| {
+        diff.has(&["--"])
+            || word.pattern() == "*"
+            || ["HEAD", "origin/", "upstream/"].iter().any(|it| word.text.contains(it))
+            || listed("@ main master develop", &word.text)
+    };
+    diff.verb == "diff"
+        && !diff.has(&["--cached", "--staged", "--no-index"])
+        && !before_paths.any(|word| !word.text.starts_with('-') && is_revision(word))
 }
 
 /// A test for changes that cannot see the output.
@@ -113,11 +134,11 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
         {
             return None;
         }
-        let is_staged_diff = |git: &GitCommand| git.has(&["--cached", "--staged"]);
+        let is_staged_diff = |git: &GitCommand| git.has(&["--cached", "--staged", "--no-index"]);
         let sees_more = |other: &&Activity| {
             other.git("status").is_some_and(|git| git.call.captured || git.call.piped_to.is_some())
                 || other.git("ls-files").is_some()
-                || other.git("diff").is_some_and(is_staged_diff)
+                || other.git("diff").or(other.git("diff-index")).is_some_and(is_staged_diff)
         };
         if activities.iter().filter(sees_more).any(|other| other.step.key == activity.step.key) {
             return None;
@@ -126,7 +147,10 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             let role = other.call.map_or(step_role::by_content(other.step), step_role::by_program);
             other.git("add").is_some()
                 || (role < Role::Work
-                    && other.git("reset").is_none()
+                    && other
+                        .git
+                        .as_ref()
+                        .is_none_or(|git| !listed("reset restore stash", git.verb))
                     && other.call.and_then(files_written::by).is_none())
         };
         let mut adds = before
@@ -135,11 +159,17 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             .take_while(is_between)
             .filter_map(|other| other.git("add"))
             .peekable();
-        let is_plain = diff.verb == "diff"
-            && !diff
-                .operands()
-                .iter()
-                .any(|word| word.text.contains("HEAD") || word.text.contains("origin/"));
+        // The commit may depend on this test, and no other test sees what is staged.
+        let tests_more = |other: &Activity| {
+            let git = other.git("diff").or(other.git("diff-index"));
+            git.is_some_and(|git| git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git))
+        };
+        let is_sure = |it: &Activity| {
+            it.step.gate.truth == Truth::Yes && it.call.is_none_or(|call| call.certain)
+        };
+        let is_plain = sees_only_unstaged(diff)
+            && !after.iter().take_while(|other| other.git("commit").is_none()).any(tests_more)
+            && !after.iter().find(|other| other.git("commit").is_some()).is_some_and(is_sure);
         let is_added = adds.peek().is_some();
         let stages_it = |add: &GitCommand| {
             let (staged, looked_at) = (added(add), added(diff));
@@ -148,7 +178,7 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
                     own.text.is_empty() || paths::covers(&own.pattern(), &path.pattern())
                 })
             };
-            !add.has(&["-N", "--intent-to-add"])
+            !(add.call.has_short('N') || add.has(&["--intent-to-add", "--dry-run", "-n"]))
                 && (staged.is_empty() || looked_at.iter().all(is_staged))
         };
         if is_plain && adds.any(stages_it) {

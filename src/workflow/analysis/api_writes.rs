@@ -1,12 +1,13 @@
 //! What each step does to GitHub, and with which token.
 
 use super::checkouts::{self, Branch, Checkout, Checkouts, Remote};
+use super::registry;
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::classify::known_actions::{self, KnownAction, TokenSource, WriteKind};
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::run::{JobRun, StepRun, Trace};
 use crate::workflow::interpret::shell::Call;
-use crate::workflow::interpret::value::{Origin, Truth, Value, Values};
+use crate::workflow::interpret::value::{Truth, Value, Values};
 use crate::workflow::syntax::Spot;
 
 /// Far more than any real workflow has.
@@ -47,7 +48,7 @@ pub fn find<'t, 'a>(trace: &'t Trace<'a>) -> Vec<ApiWrite<'t, 'a>> {
     for job in &trace.jobs {
         let mut logged_in = false;
         checkouts::walk(job, |step, call, checkouts| {
-            logged_in = logs_in(step, call).unwrap_or(logged_in);
+            logged_in = registry::logs_in(step, call).unwrap_or(logged_in);
             if writes.len() >= MAX_WRITES {
                 return;
             }
@@ -64,20 +65,6 @@ pub fn find<'t, 'a>(trace: &'t Trace<'a>) -> Vec<ApiWrite<'t, 'a>> {
         });
     }
     writes
-}
-
-/// Whether a login to `ghcr.io` uses the default token. `None` if this is no such login.
-fn logs_in(step: &StepRun, call: Option<&Call>) -> Option<bool> {
-    let is_ghcr = |value: &Value| value.text.contains("ghcr.io");
-    match call {
-        Some(call) if call.word(1) == "login" && call.words.iter().any(is_ghcr) => {
-            Some(step.received.has(&Origin::DefaultToken) && !step.received.has_secret())
-        }
-        None if step.input("registry").is_some_and(is_ghcr) => {
-            step.input("password").map(checkouts::is_default_token)
-        }
-        _ => None,
-    }
 }
 
 fn token_in(env: &Values) -> Option<&Value> {
@@ -129,7 +116,7 @@ fn of_call<'t, 'a>(
             token: TokenSource::Checkout,
             scopes: &["contents"],
         };
-        let checkout = checkouts.at(&git.directory);
+        let checkout = checkouts.pushed_from(&git.directory);
         let (is_own, remote, branch) = push(&git, checkout)?;
         let is_default = remote.uses_default_token(checkout) && !git.has_secret_setting;
         let uses_default_token = is_default.into();
@@ -141,9 +128,14 @@ fn of_call<'t, 'a>(
             ..api_write(job, step, Some(call), &known)
         });
     }
-    let known = known_actions::of_call(call)?;
+    let known = known_actions::of_call(call).filter(|_| !call.has(&["--dry-run"]))?;
     let checkout = checkouts.at(&call.directory);
     let is_default = match known.token {
+        TokenSource::Checkout
+            if call.option(&["--remote-name"]).is_some_and(|it| &*it.text != "origin") =>
+        {
+            false
+        }
         TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
         TokenSource::Registry => {
             logged_in && call.words.iter().any(|word| word.text.starts_with("ghcr.io"))
@@ -166,7 +158,7 @@ fn of_call<'t, 'a>(
 
 /// Returns whether the push goes to this repository, its remote, and its branch.
 fn push(git: &GitCommand, checkout: Option<&Checkout>) -> Option<(bool, Remote, Option<Branch>)> {
-    if git.has(&["--dry-run"]) {
+    if git.has(&["--dry-run", "-n"]) {
         return None;
     }
     let operands = git.operands();
@@ -202,9 +194,12 @@ fn of_action<'t, 'a>(
 ) -> Option<ApiWrite<'t, 'a>> {
     let known = known_actions::of_step(step.step)?;
     let first = |names: &[&str]| names.iter().find_map(|name| step.input(name));
-    let is = |names: &[&str], value: &str| first(names).is_some_and(|given| &*given.text == value);
+    let is = |names: &[&str], value: &str| {
+        first(names).is_some_and(|given| given.text.eq_ignore_ascii_case(value))
+    };
     let is_idle = is(&["push", "upload"], "false")
         || is(&["upload"], "never")
+        || is(&["upload"], "failure-only")
         || is(&["dry-run", "dry_run", "skip_push", "debug-only"], "true");
     if is_idle || (known.token == TokenSource::Registry && first(&["push"]).is_none()) {
         return None;
@@ -253,12 +248,7 @@ fn of_action<'t, 'a>(
             first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
         }
         TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
-        TokenSource::Registry => {
-            logged_in
-                && first(&["tags"]).is_none_or(|tags| {
-                    tags.text.contains("ghcr.io") || tags.pattern().starts_with('*')
-                })
-        }
+        TokenSource::Registry => logged_in && registry::is_target(job, first(&["tags"])),
     };
     let uses_clone = matches!(known.kind, WriteKind::Commit | WriteKind::PullRequest);
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);

@@ -1,5 +1,6 @@
 //! The git clones that a job has, and how its steps change them.
 
+use crate::text::file_name;
 use crate::workflow::classify::git::GitCommand;
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::run::{JobRun, StepRun};
@@ -73,6 +74,16 @@ impl Checkouts {
         self.position(directory).and_then(|index| self.0.get(index))
     }
 
+    /// As `at`, but a subfolder may be a clone whose name is computed.
+    pub fn pushed_from(&self, directory: &str) -> Option<&Checkout> {
+        let outer = self.at(directory)?;
+        let may_be_it = |clone: &&Checkout| {
+            let name = Value::text(&clone.folder).pattern();
+            outer.folder != directory && name.contains('*') && paths::covers(&name, directory)
+        };
+        self.0.iter().rfind(may_be_it).or(Some(outer))
+    }
+
     fn position(&self, directory: &str) -> Option<usize> {
         let is_computed = Value::text(directory).known().is_none();
         let all = self.0.iter().enumerate().filter(|_| !is_computed);
@@ -112,8 +123,9 @@ impl Checkouts {
             self.0.iter_mut().for_each(|checkout| checkout.origin.has_default_token = false);
         }
         let Some(git) = GitCommand::of(call) else {
-            if call.program() == "gh" && call.word(2) == "clone" {
-                self.add_clone(&call.directory, call.words.get(3), call.words.get(4), None);
+            if call.program() == "gh" && (call.word(2) == "clone" || call.has(&["--clone"])) {
+                let folder = call.words.get(4).filter(|word| !word.text.starts_with('-'));
+                self.add_clone(&call.directory, call.words.get(3), folder, None);
             }
             return;
         };
@@ -121,7 +133,13 @@ impl Checkouts {
         match (git.verb, operands.as_slice()) {
             ("clone", [url, rest @ ..]) => {
                 let branch = git.option(&["-b", "--branch"]);
-                return self.add_clone(&git.directory, Some(url), rest.first().copied(), branch);
+                let bare = Value::text(&format!("{}.git", folder_of(url)));
+                let bare = git.has(&["--bare", "--mirror"]).then_some(&bare);
+                let folder = rest.first().copied().or(bare);
+                return self.add_clone(&git.directory, Some(url), folder, branch);
+            }
+            ("submodule", [verb, url, rest @ ..]) if &*verb.text == "add" => {
+                return self.add_clone(&git.directory, Some(url), rest.first().copied(), None);
             }
             ("init", rest) => {
                 let here = Value::text(".");
@@ -147,7 +165,9 @@ impl Checkouts {
         let mentions =
             |text: &str| git.arguments.iter().any(|word| word.text.to_lowercase().contains(text));
         match (git.verb, operands.as_slice()) {
-            ("remote", [_, name, url]) if &*name.text == "origin" => {
+            ("remote", [_, name, url]) | ("config", [name, url])
+                if matches!(&*name.text, "origin" | "remote.origin.url") =>
+            {
                 checkout.origin = Remote::of(url);
                 checkout.is_own &= is_own_repository(url) || !is_default_token(url);
             }
@@ -184,8 +204,7 @@ impl Checkouts {
         folder: Option<&Value>,
         on: Option<&Value>,
     ) {
-        let named = url.and_then(|url| url.text.trim_end_matches(".git").rsplit('/').next());
-        let folder = folder.map(|folder| &*folder.text).or(named).unwrap_or_default();
+        let folder = folder.map(|it| &*it.text).or(url.map(folder_of)).unwrap_or_default();
         self.0.push(Checkout {
             folder: paths::resolve(directory, folder),
             is_own: url.is_some_and(is_own_repository),
@@ -196,6 +215,11 @@ impl Checkouts {
             is_shallow: false,
         });
     }
+}
+
+/// The folder that git names after the address.
+fn folder_of(url: &Value) -> &str {
+    file_name(url.text.trim_end_matches('/').trim_end_matches(".git"))
 }
 
 /// Calls `visit` for each action and command of a job, with the clones as they are by then.
@@ -217,8 +241,7 @@ pub fn walk<'t, 'a>(
 }
 
 pub fn is_default_token(value: &Value) -> bool {
-    let origins = &value.origins;
-    origins.has(&Origin::DefaultToken) && !origins.has(&Origin::OtherToken) && !origins.has_secret()
+    value.origins.is_default_token()
 }
 
 pub fn is_own_repository(value: &Value) -> bool {

@@ -10,4 +10,5 @@ pub mod deployment;
 pub mod later_failure;
 pub mod missing_secret;
 pub mod plan;
+mod registry;
 pub mod summary;

@@ -14,6 +14,7 @@ const WITH_VALUE: &[&str] = &[
     "-o",
     "--push-option",
     "--depth",
+    "--filter",
     "--branch",
     "-b",
     "-B",

@@ -54,7 +54,8 @@ pub fn sends_data(call: &Call) -> bool {
 
 pub fn has_form_file(call: &Call) -> bool {
     let mut pairs = call.words.iter().zip(call.words.iter().skip(1));
-    pairs.any(|(flag, field)| matches!(&*flag.text, "-F" | "--form") && field.text.contains("=@"))
+    let is_form = |flag: &str| flag == "--form" || (flag.starts_with('-') && flag.ends_with('F'));
+    pairs.any(|(flag, field)| is_form(&flag.text) && field.text.contains("=@"))
 }
 
 fn of_program(call: &Call) -> Role {

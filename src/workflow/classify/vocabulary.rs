@@ -10,7 +10,7 @@ pub const PLUMBING: &str = "\
     du echo env expr file find free grep gunzip gzip hash head hostname id jq kill ln ls lscpu \
     md5sum mkdir mktemp mv nproc paste pkill printenv printf ps pwd readlink realpath rg rm rmdir \
     sed seq sha1sum sha256sum shasum sleep sort source stat tail tar tee touch tr tree type ulimit \
-    umask uname uniq unzip wc which whoami xargs yq zip eval let egrep fold nl xxd uuidgen getopts \
+    umask uname uniq unzip wc which whoami xargs yq zip eval egrep fold nl xxd uuidgen getopts \
     nc ping pg_isready dig nslookup";
 
 pub const INSTALLERS: &str = "\
@@ -35,7 +35,7 @@ pub const SETUP_ACTIONS: &str = "\
 pub const CHORES: &str = "\
     clean cleanup prune rm rmz delete remove stop down kill logs ls ps cache label outdated audit \
     fmt bandit safety pylint flake8 eslint mypy vulture radon prettier isort hadolint \
-    ruff shellcheck yamllint semgrep uninstall";
+    ruff shellcheck yamllint uninstall";
 
 /// In a command or an action that tests or lints. Such a step prints errors on purpose.
 pub const TEST_PROGRAMS: &str = "\

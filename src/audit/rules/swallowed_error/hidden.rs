@@ -103,7 +103,8 @@ fn rejects_bad_input(reader: &Call) -> bool {
     let needs_match = reader.program().ends_with("grep")
         && !(reader.has_short('v') || reader.has(&["--invert-match"]));
     let unpacks = listed("gunzip zcat bunzip2 bzcat unxz xzcat unzstd", reader.program())
-        || (listed("gzip bzip2 xz zstd", reader.program()) && reader.has_short('d'));
+        || (listed("gzip bzip2 xz zstd", reader.program())
+            && (reader.has_short('d') || reader.has(&["--decompress"])));
     reader.handling == Handling::Stops && (needs_match || (unpacks && !reader.has_short('f')))
 }
 

@@ -76,7 +76,8 @@ fn is_hook_or_upload(call: &Call) -> bool {
 /// server awake, which any answer does.
 fn only_visits(call: &Call) -> bool {
     let is_plain = |word: &str| match (word.strip_prefix('-'), word.split_once("://")) {
-        _ if listed("GET /dev/null --silent --location --max-time --retry", word) => true,
+        _ if listed("GET /dev/null --silent --location --max-time --connect-timeout", word) => true,
+        _ if word.starts_with("--retry") => true,
         (Some(flags), _) => flags.chars().all(|flag| "sSLIXom".contains(flag)),
         (_, Some((_, rest))) => !rest.trim_end_matches('/').contains(['/', '?', '@']),
         _ => word.parse::<u32>().is_ok(),

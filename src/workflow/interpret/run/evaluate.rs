@@ -163,10 +163,6 @@ impl<'a> Runner<'a, '_> {
                 self.trace.with_fallback.extend(both.cloned());
             }
             if is_last || truth == wanted {
-                let is_other = |it: &Value| !it.origins.has(&Origin::DefaultToken);
-                if wanted == Truth::Yes && !is_other(value) && possible.iter().any(is_other) {
-                    passed.add(Origin::OtherToken);
-                }
                 possible.push(value.clone());
                 break;
             }

@@ -9,6 +9,7 @@ use super::trace::{Failure, Gate, JobRun, StepRun};
 use crate::workflow::interpret::paths::WORKSPACE;
 use crate::workflow::interpret::shell::Outcome;
 use crate::workflow::interpret::value::{Origins, Truth, Value, Values, join_all};
+use crate::workflow::syntax::yaml::Node;
 use crate::workflow::syntax::{Action, File, Memo, Step, Text};
 
 /// The fuel that one step costs. One shell statement costs 1.
@@ -29,11 +30,17 @@ pub(super) struct Frame<'a> {
 impl<'a> Frame<'a> {
     pub fn of_job(file: &'a File, run: &JobRun<'a>) -> Frame<'a> {
         let (own, shared) = (&run.job.defaults, &file.defaults);
-        let is_windows = |(label, _): &(String, &Text)| label.to_lowercase().contains("windows");
+        let is_windows = |label: &str| label.to_lowercase().contains("windows");
+        // A self-hosted runner has every label of its list.
+        let lists = [&run.job.runs_on, run.job.runs_on.get("labels")];
+        let mut listed = lists.into_iter().flat_map(Node::items).filter_map(Node::scalar);
         Frame {
             shell: own.shell.as_deref().or(shared.shell.as_deref()),
             directory: own.directory.as_deref().or(shared.directory.as_deref()),
-            on_windows: !run.runners.is_empty() && run.runners.iter().all(is_windows),
+            on_windows: match run.runners.as_slice() {
+                [] => listed.any(|label| is_windows(&label.value) && !label.value.contains("${{")),
+                legs => legs.iter().all(|(label, _)| is_windows(label)),
+            },
             outer: None,
             continues_on_error: None,
             is_muted: run.continues_on_error || run.gate.on_failure,

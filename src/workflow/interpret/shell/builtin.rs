@@ -110,6 +110,14 @@ impl<'a> Shell<'a> {
                 }
                 self.set_status(Truth::Maybe);
             }
+            "let" => {
+                let is_sign = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+                for sum in arguments {
+                    let name = sum.text.split(is_sign).find(|name| !name.is_empty());
+                    self.set(name.unwrap_or_default(), Value::something());
+                }
+                self.set_status(Truth::Maybe);
+            }
             "printenv" if arguments.len() == 1 => {
                 let name = arguments.first().and_then(Value::known);
                 let value = name.and_then(|name| self.variable(name));
@@ -253,10 +261,15 @@ impl<'a> Shell<'a> {
 
 fn echo(arguments: &[Value]) -> Value {
     let is_option = |word: &&Value| matches!(&*word.text, "-n" | "-e" | "-ne" | "-en");
-    let words = arguments.iter().skip_while(is_option).cloned();
+    let has =
+        |letter: char| arguments.iter().take_while(is_option).any(|it| it.text.contains(letter));
+    let unescaped = |word: &Value| match has('e') && word.text.contains("\\n") {
+        true => Value::text(&word.text.replace("\\n", "\n")).with(&word.origins),
+        false => word.clone(),
+    };
+    let words = arguments.iter().skip_while(is_option).map(unescaped);
     let line = words.reduce(|all, next| all.append(&Value::text(" ")).append(&next));
-    let ends_line = !arguments.iter().take_while(is_option).any(|word| word.text.contains('n'));
-    line.unwrap_or_else(Value::empty).append(&Value::text(if ends_line { "\n" } else { "" }))
+    line.unwrap_or_else(Value::empty).append(&Value::text(if has('n') { "" } else { "\n" }))
 }
 
 fn printf(arguments: &[Value]) -> Value {

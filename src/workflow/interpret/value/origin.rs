@@ -56,6 +56,11 @@ impl Origins {
         self.all().contains(origin)
     }
 
+    /// No other token may stand in its place.
+    pub fn is_default_token(&self) -> bool {
+        self.has(&Origin::DefaultToken) && !self.has(&Origin::OtherToken) && !self.has_secret()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }

@@ -168,6 +168,10 @@ impl Value {
     /// Merges the values from two branches, either of which may be taken.
     pub fn join(&self, other: &Value) -> Value {
         let mut joined = self.clone().with(&other.origins);
+        let is_other = |it: &Value| !it.text.is_empty() && !it.origins.has(&Origin::DefaultToken);
+        if joined.origins.has(&Origin::DefaultToken) && (is_other(self) || is_other(other)) {
+            joined.origins.add(Origin::OtherToken);
+        }
         if self.kind != other.kind || (self.kind != ValueType::Text && self.text != other.text) {
             joined.kind = ValueType::Open(self.is_true().join(other.is_true()));
         }
