@@ -25,6 +25,14 @@ impl<'t> Activity<'t, '_> {
         self.git.as_ref().filter(|git| git.verb == verb)
     }
 
+    fn role(&self) -> Role {
+        self.call.map_or_else(|| step_role::by_content(self.step), step_role::by_program)
+    }
+
+    fn is_certain(&self) -> bool {
+        self.step.gate.truth == Truth::Yes && self.call.is_none_or(|call| call.certain)
+    }
+
     fn finding(&self, status: Status, subject: &str, what: &str, fix: &str) -> Check {
         let at = self.step.step.spot(self.call.map_or(0, |call| call.offset)).place();
         Check::new(Rule::UnstagedOutput, status, subject, format!("{at} {what}")).at(&at).fix(fix)
@@ -87,32 +95,32 @@ fn is_scratch(activities: &[Activity], file: &Value) -> bool {
     let calls = activities.iter().filter_map(|activity| activity.call);
     let mut read = calls.filter_map(|call| call.option(&["--body-file", "--notes-file", "-F"]));
     let is_first = |it: &&Activity| it.git("diff").or(it.git("commit")).is_none();
-    let is_dated = file.origins.has(&Origin::Date);
     let (mut is_sure, mut is_gone) = (false, false);
     for activity in activities.iter().take_while(is_first) {
         let Some(call) = activity.call else { continue };
-        let is_certain = call.certain && activity.step.gate.truth == Truth::Yes;
         let is_file = |word: &Value| paths::resolve(&call.directory, &word.text) == *file.text;
-        // A file that is named for the day is still new in another folder.
-        let removes = call.program() == "rm" || (call.program() == "mv" && !is_dated);
+        // A computed name may stand for another file, such as last month's.
+        let removes = listed("rm mv", call.program()) && file.known().is_some();
         if files_written::by(call).is_some_and(|written| written.text == file.text) {
-            (is_sure, is_gone) = (is_certain || is_dated, false);
+            (is_sure, is_gone) = (activity.is_certain(), false);
         } else if removes && call.words.iter().skip(1).any(is_file) {
             // An output may be removed only when it is bad.
-            is_gone |= is_certain || !is_sure;
+            is_gone |= activity.is_certain() || !is_sure;
         }
     }
     is_gone || read.any(|read| read.text == file.text)
 }
 
 /// A `git diff` with no revision, which compares the files with what is staged.
-fn sees_only_unstaged(diff: &GitCommand) -> bool {
+fn sees_only_unstaged(diff: &GitCommand, before: &[Activity]) -> bool {
+    let adds = before.iter().filter_map(|activity| activity.git("add"));
+    let staged: Vec<&Value> = adds.flat_map(GitCommand::operands).collect();
     let mut before_paths = diff.arguments.iter().take_while(|word| &*word.text != "--");
     let is_revision = |word: &Value| {
         diff.has(&["--"])
-            || word.pattern() == "*"
+            || (word.known().is_none() && word.pattern() == "*" && !staged.contains(&word))
             || ["HEAD", "origin/", "upstream/"].iter().any(|it| word.text.contains(it))
-            || listed("@ main master develop", &word.text)
+            || listed("@ main master develop gh-pages", &word.text)
     };
     diff.verb == "diff"
         && !diff.has(&["--cached", "--staged", "--no-index"])
@@ -144,9 +152,8 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             return None;
         }
         let is_between = |other: &&Activity| {
-            let role = other.call.map_or(step_role::by_content(other.step), step_role::by_program);
             other.git("add").is_some()
-                || (role < Role::Work
+                || (other.role() < Role::Work
                     && other
                         .git
                         .as_ref()
@@ -162,14 +169,14 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
         // The commit may depend on this test, and no other test sees what is staged.
         let tests_more = |other: &Activity| {
             let git = other.git("diff").or(other.git("diff-index"));
-            git.is_some_and(|git| git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git))
+            git.is_some_and(|git| {
+                git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git, before)
+            })
         };
-        let is_sure = |it: &Activity| {
-            it.step.gate.truth == Truth::Yes && it.call.is_none_or(|call| call.certain)
-        };
-        let is_plain = sees_only_unstaged(diff)
+        let delivers = |it: &&Activity| it.git("commit").is_some() || it.role() == Role::Publish;
+        let is_plain = sees_only_unstaged(diff, before)
             && !after.iter().take_while(|other| other.git("commit").is_none()).any(tests_more)
-            && !after.iter().find(|other| other.git("commit").is_some()).is_some_and(is_sure);
+            && !after.iter().filter(delivers).all(Activity::is_certain);
         let is_added = adds.peek().is_some();
         let stages_it = |add: &GitCommand| {
             let (staged, looked_at) = (added(add), added(diff));

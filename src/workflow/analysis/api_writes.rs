@@ -248,7 +248,7 @@ fn of_action<'t, 'a>(
             first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
         }
         TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
-        TokenSource::Registry => logged_in && registry::is_target(job, first(&["tags"])),
+        TokenSource::Registry => logged_in && registry::is_target(job, step),
     };
     let uses_clone = matches!(known.kind, WriteKind::Commit | WriteKind::PullRequest);
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);

@@ -74,12 +74,12 @@ impl Checkouts {
         self.position(directory).and_then(|index| self.0.get(index))
     }
 
-    /// As `at`, but a subfolder may be a clone whose name is computed.
+    /// As `at`, but a subfolder may be a clone whose name is partly computed, such as `*.wiki`.
     pub fn pushed_from(&self, directory: &str) -> Option<&Checkout> {
         let outer = self.at(directory)?;
         let may_be_it = |clone: &&Checkout| {
             let name = Value::text(&clone.folder).pattern();
-            outer.folder != directory && name.contains('*') && paths::covers(&name, directory)
+            name.contains('*') && !name.ends_with('*') && paths::covers(&name, directory)
         };
         self.0.iter().rfind(may_be_it).or(Some(outer))
     }

@@ -5,7 +5,7 @@ use crate::workflow::interpret::shell::Call;
 use crate::workflow::interpret::value::Value;
 
 fn is_ghcr(value: &Value) -> bool {
-    value.text.contains("ghcr.io")
+    value.options().iter().any(|text| text.contains("ghcr.io"))
 }
 
 /// Whether a login to `ghcr.io` uses the default token. `None` if this is no such login.
@@ -21,22 +21,18 @@ pub fn logs_in(step: &StepRun, call: Option<&Call>) -> Option<bool> {
     }
 }
 
-/// Whether an image with these tags goes to `ghcr.io`. A job may log in there only to pull.
-pub fn is_target(job: &JobRun, tags: Option<&Value>) -> bool {
-    // Computed tags most often come from the `images` of `docker/metadata-action`.
-    let images = job.steps.iter().filter_map(|step| step.input("images"));
-    let is_telling = |names: &&Value| {
-        is_ghcr(names)
-            || !names.pattern().starts_with('*')
-            || names.origins.credentials().next().is_some()
+/// Whether the step's image goes to `ghcr.io`, given a login there. That may be only for pulling.
+pub fn is_target(job: &JobRun, push: &StepRun) -> bool {
+    let Some(tags) = push.input("tags") else { return true };
+    // Computed tags come from the `images` of `docker/metadata-action`, or from another login.
+    let is_source = |run: &&StepRun| {
+        let id = run.step.id.as_ref().map(|id| format!("steps.{}.", id.value));
+        let written = push.step.with.iter().find(|(key, _)| key.value == "tags");
+        id.zip(written).is_some_and(|(id, (_, text))| text.value.contains(&id))
     };
-    let logs_in_elsewhere = |step: &StepRun| {
-        let by_command = |call: &Call| call.word(1) == "login" && !call.words.iter().any(is_ghcr);
-        let by_action = step.step.action_name().is_some_and(|action| action.contains("login"));
-        (by_action && logs_in(step, None).is_none()) || step.calls().iter().any(by_command)
-    };
-    match tags.into_iter().chain(images).find(is_telling) {
-        Some(names) => is_ghcr(names),
-        None => !job.steps.iter().any(logs_in_elsewhere),
-    }
+    let sources = || job.steps.iter().filter(is_source);
+    let names = || sources().filter_map(|run| run.input("images")).chain([tags]);
+    let is_other = |name: &Value| !name.pattern().starts_with('*') || name.origins.has_secret();
+    let is_login = |run: &StepRun| run.step.action_name().is_some_and(|it| it.contains("login"));
+    names().any(is_ghcr) || !(names().any(is_other) || sources().any(is_login))
 }

@@ -179,6 +179,21 @@ fn git_says_which_outputs_are_new_or_ignored() {
 }
 
 #[test]
+fn a_file_that_is_gone_before_the_diff_is_no_output() {
+    let findings = |before: &str, after: &str| {
+        let commit = "git diff --quiet || { git add -A; git commit -m data; git push; }";
+        let script = format!("./sync.sh | tee run.log\n    {before}\n    {commit}\n    {after}");
+        let folder = Folder::with_case(&format!("- run: |\n    {script}"));
+        folder.git(&["init", "-q"]);
+        checks(&folder.audit(&[]), "unstaged-output").len()
+    };
+    assert_eq!(findings("rm -f ./run.log", ""), 0);
+    assert_eq!(findings("mv run.log /tmp/", ""), 0);
+    assert_eq!(findings("[ -s run.log ] || rm run.log", ""), 1);
+    assert_eq!(findings("", "rm run.log"), 1);
+}
+
+#[test]
 fn an_ignored_file_is_reported_at_its_own_add() {
     let folder = Folder::with_case(
         "- run: git add a.csv\n- run: git add b.db\n- run: git commit -m x && git push",

@@ -6,7 +6,7 @@ use super::steps::Frame;
 use super::trace::StepRun;
 use crate::workflow::interpret::paths;
 use crate::workflow::interpret::shell::{Handling, Outcome, Start, follow_script};
-use crate::workflow::interpret::value::Value;
+use crate::workflow::interpret::value::{Truth, Value};
 use crate::workflow::syntax::Text;
 use crate::workflow::syntax::shell::Script;
 use crate::workflow::syntax::yaml::Scalar;
@@ -45,8 +45,10 @@ impl<'a> Runner<'a, '_> {
         holes.iter().for_each(|value| run.received.extend(&value.origins));
         let named =
             step.defaults.shell.as_deref().or(frame.shell).map(|s| self.value(s, scope).pattern());
-        let is_pwsh = frame.on_windows
-            || ["$env:GITHUB_", "$Env:GITHUB_"].iter().any(|it| text.value.contains(it));
+        let is_pwsh = match frame.on_windows {
+            Truth::Maybe => text.value.to_lowercase().contains("$env:github_"),
+            known => known == Truth::Yes,
+        };
         let line = named.unwrap_or_else(|| if is_pwsh { "pwsh" } else { "sh" }.to_owned());
         let program = line.split(' ').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
         let is_shell = matches!(program, "bash" | "sh" | "zsh" | "dash" | "msys2");

@@ -20,7 +20,7 @@ const STEP_COST: usize = 5;
 pub(super) struct Frame<'a> {
     pub shell: Option<&'a Text>,
     pub directory: Option<&'a Text>,
-    pub on_windows: bool,
+    pub on_windows: Truth,
     outer: Option<(&'a Step, Gate<'a>)>,
     continues_on_error: Option<&'a Text>,
     /// A failure here does not turn the run red.
@@ -34,13 +34,17 @@ impl<'a> Frame<'a> {
         // A self-hosted runner has every label of its list.
         let lists = [&run.job.runs_on, run.job.runs_on.get("labels")];
         let mut listed = lists.into_iter().flat_map(Node::items).filter_map(Node::scalar);
+        let is_listed =
+            listed.any(|label| is_windows(&label.value) && !label.value.contains("${{"));
+        // The name of a custom runner need not tell its system.
+        let legs = run.runners.iter().map(|(label, _)| match is_windows(label) {
+            false if !label.starts_with("ubuntu") && !label.starts_with("macos") => Truth::Maybe,
+            known => known.into(),
+        });
         Frame {
             shell: own.shell.as_deref().or(shared.shell.as_deref()),
             directory: own.directory.as_deref().or(shared.directory.as_deref()),
-            on_windows: match run.runners.as_slice() {
-                [] => listed.any(|label| is_windows(&label.value) && !label.value.contains("${{")),
-                legs => legs.iter().all(|(label, _)| is_windows(label)),
-            },
+            on_windows: legs.reduce(Truth::join).unwrap_or(Truth::Maybe).max(is_listed.into()),
             outer: None,
             continues_on_error: None,
             is_muted: run.continues_on_error || run.gate.on_failure,

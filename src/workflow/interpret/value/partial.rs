@@ -168,7 +168,8 @@ impl Value {
     /// Merges the values from two branches, either of which may be taken.
     pub fn join(&self, other: &Value) -> Value {
         let mut joined = self.clone().with(&other.origins);
-        let is_other = |it: &Value| !it.text.is_empty() && !it.origins.has(&Origin::DefaultToken);
+        let is_other =
+            |it: &Value| it.is_true() != Truth::No && !it.origins.has(&Origin::DefaultToken);
         if joined.origins.has(&Origin::DefaultToken) && (is_other(self) || is_other(other)) {
             joined.origins.add(Origin::OtherToken);
         }
