@@ -31,6 +31,7 @@ pub fn check(cx: &AuditInput, job: &JobWork, item: &WorkItem) -> Option<Finding>
     let is_judged = is_kept
         && (call.is_before_assertion
             || spot.text.value.contains("GITHUB_OUTPUT")
+            || (shows_status && spot.text.value.contains("GITHUB_ENV"))
             || call.reader().is_some_and(|reader| reader != "jq" || call.captured)
             || item.job.steps.iter().any(|run| cx.trace.may_fail(run)));
     let only_requests = job.makers.iter().all(|it| it.call.is_some_and(step_role::is_request));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::call::Handling;
 use super::outcome::Outcome;
 use super::start::Start;
-use super::state::{Shell, Sink, Surroundings, join};
+use super::state::{Shell, Sink, State, Surroundings, join};
 use crate::workflow::interpret::value::{Truth, Value};
 use crate::workflow::syntax::shell::{Link, Redirects, Script, Statement, Word};
 
@@ -284,8 +284,9 @@ impl<'a> Shell<'a> {
     fn repeat(&mut self, body: &'a [Statement], mut goes_on: impl FnMut(&mut Self) -> Truth) {
         let (outer, certain) = (self.departed.broke.take(), self.certain);
         let departures = self.departures;
-        let mut ended = None;
-        for round in 0..=ROUNDS {
+        let (mut ended, mut last) = (None, ROUNDS);
+        let is_tripped = |state: &Option<State>| state.as_ref().is_some_and(|it| it.tripped);
+        for round in 0.. {
             let top = self.state.clone();
             let truth = self.within(|around| around.is_retried = true, &mut goes_on);
             self.set_status(Truth::Yes);
@@ -293,10 +294,14 @@ impl<'a> Shell<'a> {
                 ended = join(ended, self.state.clone());
                 self.certain = false;
             }
-            if truth == Truth::No || round == ROUNDS {
+            if truth == Truth::No || round == last {
                 break;
             }
             self.round(body);
+            // A simulated failure drops the other paths, so what the loop changes is exact again.
+            if round == 0 && is_tripped(&self.state) && !is_tripped(&top) {
+                last += 1;
+            }
             self.state = join(top, self.state.take());
         }
         self.state = join(ended, replace(&mut self.departed.broke, outer));
