@@ -248,7 +248,7 @@ fn of_action<'t, 'a>(
             first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
         }
         TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
-        TokenSource::Registry => logged_in && registry::is_target(job, step),
+        TokenSource::Registry => logged_in && registry::is_target(job, step) != Truth::No,
     };
     let uses_clone = matches!(known.kind, WriteKind::Commit | WriteKind::PullRequest);
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);
@@ -276,6 +276,7 @@ fn of_action<'t, 'a>(
         {
             Truth::Maybe
         }
+        true if known.token == TokenSource::Registry => registry::is_target(job, step),
         is_default => is_default.into(),
     };
     // If the branch is pushed with another token or over SSH, the default token needs no

@@ -2,7 +2,7 @@
 
 use crate::workflow::interpret::run::{JobRun, StepRun};
 use crate::workflow::interpret::shell::Call;
-use crate::workflow::interpret::value::Value;
+use crate::workflow::interpret::value::{Truth, Value};
 
 fn is_ghcr(value: &Value) -> bool {
     value.options().iter().any(|text| text.contains("ghcr.io"))
@@ -22,8 +22,8 @@ pub fn logs_in(step: &StepRun, call: Option<&Call>) -> Option<bool> {
 }
 
 /// Whether the step's image goes to `ghcr.io`, given a login there. That may be only for pulling.
-pub fn is_target(job: &JobRun, push: &StepRun) -> bool {
-    let Some(tags) = push.input("tags") else { return true };
+pub fn is_target(job: &JobRun, push: &StepRun) -> Truth {
+    let Some(tags) = push.input("tags") else { return Truth::Yes };
     // Computed tags come from the `images` of `docker/metadata-action`, or from another login.
     let is_source = |run: &&StepRun| {
         let id = run.step.id.as_ref().map(|id| format!("steps.{}.", id.value));
@@ -33,6 +33,19 @@ pub fn is_target(job: &JobRun, push: &StepRun) -> bool {
     let sources = || job.steps.iter().filter(is_source);
     let names = || sources().filter_map(|run| run.input("images")).chain([tags]);
     let is_other = |name: &Value| !name.pattern().starts_with('*') || name.origins.has_secret();
-    let is_login = |run: &StepRun| run.step.action_name().is_some_and(|it| it.contains("login"));
-    names().any(is_ghcr) || !(names().any(is_other) || sources().any(is_login))
+    if names().any(is_ghcr) {
+        Truth::Yes
+    } else if names().any(is_other) || sources().any(logs_in_elsewhere) {
+        Truth::No
+    } else if job.steps.iter().any(logs_in_elsewhere) {
+        Truth::Maybe
+    } else {
+        Truth::Yes
+    }
+}
+
+fn logs_in_elsewhere(step: &StepRun) -> bool {
+    let by_command = |call: &Call| call.word(1) == "login" && !call.words.iter().any(is_ghcr);
+    let by_action = step.step.action_name().is_some_and(|action| action.contains("login"));
+    (by_action && logs_in(step, None).is_none()) || step.calls().iter().any(by_command)
 }
