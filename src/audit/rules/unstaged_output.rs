@@ -173,12 +173,12 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
                 git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git, before)
             })
         };
-        // A later push may only be a retry.
-        let commit = after.iter().find(|it| it.git("commit").is_some());
-        let push = after.iter().find(|it| it.role() == Role::Publish);
+        // A second commit or push may only be a retry.
+        let first = |verb: &str| after.iter().find(|it| it.git(verb).is_some());
+        let others = after.iter().filter(|it| it.git.is_none() && it.role() == Role::Publish);
         let is_plain = sees_only_unstaged(diff, before)
             && !after.iter().take_while(|other| other.git("commit").is_none()).any(tests_more)
-            && !commit.into_iter().chain(push).all(Activity::is_certain);
+            && !others.chain(first("commit")).chain(first("push")).all(Activity::is_certain);
         let is_added = adds.peek().is_some();
         let stages_it = |add: &GitCommand| {
             let (staged, looked_at) = (added(add), added(diff));
