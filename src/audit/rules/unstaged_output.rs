@@ -25,6 +25,10 @@ impl<'t> Activity<'t, '_> {
         self.git.as_ref().filter(|git| git.verb == verb)
     }
 
+    fn diff(&self) -> Option<&GitCommand<'t>> {
+        self.git("diff").or(self.git("diff-index"))
+    }
+
     fn role(&self) -> Role {
         self.call.map_or_else(|| step_role::by_content(self.step), step_role::by_program)
     }
@@ -127,13 +131,27 @@ fn sees_only_unstaged(diff: &GitCommand, before: &[Activity]) -> bool {
         && !before_paths.any(|word| !word.text.starts_with('-') && is_revision(word))
 }
 
+/// Whether the delivery may depend on the test that starts `after`, with no other test to see what
+/// is staged.
+fn may_decide(before: &[Activity], after: &[Activity]) -> bool {
+    let sees_staged =
+        |git: &GitCommand| git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git, before);
+    let until_commit = after.iter().take_while(|it| it.git("commit").is_none());
+    // A second commit or push may only be a retry.
+    let first = |verb: &str| after.iter().find(|it| it.git(verb).is_some());
+    let others = after.iter().filter(|it| it.git.is_none() && it.role() == Role::Publish);
+    let mut deliveries = others.chain(first("commit")).chain(first("push"));
+    !until_commit.filter_map(Activity::diff).any(sees_staged)
+        && !deliveries.all(Activity::is_certain)
+}
+
 /// A test for changes that cannot see the output.
 fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> {
     let is_commit = |activity: &Activity| {
         activity.git("commit").is_some() || step_role::by_content(activity.step) == Role::Publish
     };
     activities.iter().enumerate().find_map(|(index, activity)| {
-        let diff = activity.git("diff").or(activity.git("diff-index"))?;
+        let diff = activity.diff()?;
         let decides =
             diff.has(&["--quiet", "--exit-code"]) && diff.call.handling != Handling::Stops;
         let (before, after) = activities.split_at(index);
@@ -146,7 +164,7 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
         let sees_more = |other: &&Activity| {
             other.git("status").is_some_and(|git| git.call.captured || git.call.piped_to.is_some())
                 || other.git("ls-files").is_some()
-                || other.git("diff").or(other.git("diff-index")).is_some_and(is_staged_diff)
+                || other.diff().is_some_and(is_staged_diff)
         };
         if activities.iter().filter(sees_more).any(|other| other.step.key == activity.step.key) {
             return None;
@@ -166,19 +184,6 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             .take_while(is_between)
             .filter_map(|other| other.git("add"))
             .peekable();
-        // The commit may depend on this test, and no other test sees what is staged.
-        let tests_more = |other: &Activity| {
-            let git = other.git("diff").or(other.git("diff-index"));
-            git.is_some_and(|git| {
-                git.has(&["--quiet", "--exit-code"]) && !sees_only_unstaged(git, before)
-            })
-        };
-        // A second commit or push may only be a retry.
-        let first = |verb: &str| after.iter().find(|it| it.git(verb).is_some());
-        let others = after.iter().filter(|it| it.git.is_none() && it.role() == Role::Publish);
-        let is_plain = sees_only_unstaged(diff, before)
-            && !after.iter().take_while(|other| other.git("commit").is_none()).any(tests_more)
-            && !others.chain(first("commit")).chain(first("push")).all(Activity::is_certain);
         let is_added = adds.peek().is_some();
         let stages_it = |add: &GitCommand| {
             let (staged, looked_at) = (added(add), added(diff));
@@ -190,7 +195,7 @@ fn blind_diff(activities: &[Activity], new_file: Option<&str>) -> Option<Check> 
             !(add.call.has_short('N') || add.has(&["--intent-to-add", "--dry-run", "-n"]))
                 && (staged.is_empty() || looked_at.iter().all(is_staged))
         };
-        if is_plain && adds.any(stages_it) {
+        if adds.any(stages_it) && sees_only_unstaged(diff, before) && may_decide(before, after) {
             let what = "runs `git diff` after `git add`, when it no longer sees the change";
             return Some(activity.finding(
                 Status::Broken,
@@ -240,15 +245,14 @@ fn ignored(cx: &AuditInput, activities: &[Activity]) -> Option<Check> {
     };
     let stages = |activity: &&Activity| {
         activity.git("add").is_some()
-            || (activity.call.is_none() && step_role::by_content(activity.step) == Role::Publish)
+            || (activity.call.is_none() && activity.role() == Role::Publish)
     };
     let activity = activities.iter().find(stages).filter(|activity| !forces(activity))?;
     let written = |activity: &Activity| Some(files_written::by(activity.call?)?.pattern());
     let made: Vec<String> = activities.iter().filter_map(written).collect();
     // If the last program's output is not known, the known files may only be its input.
     let is_program = |activity: &&Activity| {
-        activity.git.is_none()
-            && activity.call.is_some_and(|call| step_role::by_program(call) == Role::Work)
+        activity.git.is_none() && activity.call.is_some() && activity.role() == Role::Work
     };
     let before_staging = || activities.iter().take_while(|activity| !stages(activity));
     let is_hidden =

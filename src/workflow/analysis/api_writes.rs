@@ -225,6 +225,10 @@ fn of_action<'t, 'a>(
             step.step.with.iter().filter(|(key, _)| names.contains(&key.value.as_str()));
         first(names).is_none() && given.any(|(_, text)| text.value.contains("steps."))
     };
+    let reaches_github = match known.token {
+        TokenSource::Registry => registry::is_target(job, step),
+        _ => Truth::Yes,
+    };
     let is_default = match known.token {
         TokenSource::Input(names) if step.gate.on_failure && is_made_later(names) => false,
         TokenSource::Input(names) => first(names)
@@ -248,7 +252,7 @@ fn of_action<'t, 'a>(
             first(names).or(token_in(&step.env)).is_some_and(checkouts::is_default_token)
         }
         TokenSource::Checkout => checkout.is_some_and(Checkout::has_default_token),
-        TokenSource::Registry => logged_in && registry::is_target(job, step) != Truth::No,
+        TokenSource::Registry => logged_in && reaches_github != Truth::No,
     };
     let uses_clone = matches!(known.kind, WriteKind::Commit | WriteKind::PullRequest);
     let in_own_clone = !uses_clone || checkout.is_none_or(|checkout| checkout.is_own);
@@ -276,8 +280,8 @@ fn of_action<'t, 'a>(
         {
             Truth::Maybe
         }
-        true if known.token == TokenSource::Registry => registry::is_target(job, step),
-        is_default => is_default.into(),
+        true => reaches_github,
+        false => Truth::No,
     };
     // If the branch is pushed with another token or over SSH, the default token needs no
     // `contents`.

@@ -45,11 +45,11 @@ impl<'a> Runner<'a, '_> {
         holes.iter().for_each(|value| run.received.extend(&value.origins));
         let named =
             step.defaults.shell.as_deref().or(frame.shell).map(|s| self.value(s, scope).pattern());
-        let is_pwsh = match frame.on_windows {
+        let is_pwsh = || match frame.on_windows {
             Truth::Maybe => text.value.to_lowercase().contains("$env:github_"),
             known => known == Truth::Yes,
         };
-        let line = named.unwrap_or_else(|| if is_pwsh { "pwsh" } else { "sh" }.to_owned());
+        let line = named.unwrap_or_else(|| if is_pwsh() { "pwsh" } else { "sh" }.to_owned());
         let program = line.split(' ').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
         let is_shell = matches!(program, "bash" | "sh" | "zsh" | "dash" | "msys2");
         let Some(script) = is_shell.then(|| step.script()).flatten() else {
